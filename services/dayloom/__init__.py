@@ -1,0 +1,1 @@
+"""Day types, completed travel diaries and routine signatures."""

@@ -1,0 +1,1 @@
+"""Statistics that serve diaries and sensor days alike."""

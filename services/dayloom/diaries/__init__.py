@@ -1,0 +1,1 @@
+"""Travel diaries: chains, day types, imputers and their evaluation."""

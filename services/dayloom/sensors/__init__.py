@@ -1,0 +1,1 @@
+"""Phone and wearable data: daily features and routine types."""

@@ -1,0 +1,1 @@
+"""Database rows, objects and model files."""

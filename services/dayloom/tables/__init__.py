@@ -1,0 +1,1 @@
+"""Users' files in, native tables out."""
