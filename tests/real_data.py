@@ -1,15 +1,12 @@
 """Public data sets that tests use where they are present. They are not part of the project."""
 
-import os
-from pathlib import Path
-
 import pytest
 
-ROOT = Path(os.environ.get("DAYLOOM_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+from benchmarks.reference import ROOT
 
 
 def real_data(name):
-    path = ROOT / name
+    path = ROOT / "data" / name
     if not path.exists():
-        pytest.skip(f"the {name} data is not in {ROOT}; set DAYLOOM_TEST_DATA to its parent folder")
+        pytest.skip(f"data/{name} is not in {ROOT}; set DAYLOOM_REFERENCE to the folder that holds it")
     return path
