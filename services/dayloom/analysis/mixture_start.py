@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from dayloom.analysis.mixture_terms import Floats
 
-
 _SAMPLE = 8192
 _SAMPLE_PER_COMPONENT = 200
 _LLOYD_STEPS = 50

@@ -1,0 +1,81 @@
+"""Bedtime, wake time and hours asleep. A day carries the night that follows it."""
+
+import polars as pl
+
+from dayloom.sensors.clock import Clock, join_spans, minutes_between, number_spans
+from dayloom.sensors.findings import Findings
+from dayloom.sensors.schema import KEY, SensorSettings
+
+# Minutes further apart than this belong to different sleeps. A change of the clock alone does not part them.
+_BREAK_MINUTES = 61
+
+
+def night_of(start: pl.Expr, clock: Clock) -> pl.Expr:
+    """A sleep that starts between one noon and the next belongs to the date of the first."""
+    return (clock.local(start) - pl.duration(hours=12)).dt.date()
+
+
+def sleep_start(minutes: pl.DataFrame) -> pl.Series:
+    """When the sleep of each minute record began. Outside a log, minutes awake are in no sleep and have null."""
+    time = pl.col("time")
+    begins = (time.diff() > pl.duration(minutes=_BREAK_MINUTES)).fill_null(True) | pl.any_horizontal(
+        pl.col(name).ne_missing(pl.col(name).shift()) for name in ("person_id", "log")
+    )
+    in_bed = minutes.with_row_index().filter(pl.col("asleep") | pl.col("log").is_not_null())
+    starts = in_bed.sort("person_id", "log", "time").select("index", start=pl.when(begins).then(time).forward_fill())
+    return minutes["time"].clear(minutes.height).scatter(starts["index"], starts["start"]).alias("start")
+
+
+def _minute_episodes(minutes: pl.DataFrame, clock: Clock, findings: Findings) -> pl.DataFrame:
+    """Minute records as episodes in UTC: person_id, start, end and minutes_asleep."""
+    minutes = findings.distinct(clock.instants(minutes), "person_id", "log", "time", "asleep")
+    return (
+        minutes.with_columns(sleep_start(minutes))
+        .drop_nulls("start")
+        .group_by("person_id", "log", "start")
+        .agg(end=pl.col("time").max() + pl.duration(minutes=1), count=pl.col("asleep").sum())
+        .select("person_id", "start", "end", minutes_asleep=pl.min_horizontal("count", minutes_between()))
+    )
+
+
+def sleep_episodes(episodes: pl.DataFrame, minutes: pl.DataFrame, clock: Clock, findings: Findings) -> pl.DataFrame:
+    """Every recorded sleep, before any rule on its length: person_id, start and end in UTC, and minutes_asleep."""
+    columns = "person_id", "start", "end", "minutes_asleep"
+    episodes = findings.distinct(clock.instants(episodes).select(columns), *columns)
+    episodes = findings.drop("reversed_episode", episodes, pl.col("end") < pl.col("start"))
+    # Trackers count the last minute whole, so one more than the length is no fault.
+    possible = pl.col("minutes_asleep").is_between(0, minutes_between() + 1)
+    findings.add("impossible_minutes_asleep", episodes.filter(~possible))
+    episodes = episodes.with_columns(pl.when(possible).then("minutes_asleep").otherwise(minutes_between()))
+    return pl.concat([episodes, _minute_episodes(minutes, clock, findings)])
+
+
+def sleep_days(episodes: pl.DataFrame, clock: Clock, settings: SensorSettings, findings: Findings) -> pl.DataFrame:
+    """person_id, date and the three sleep features of each night's main sleep."""
+    too_long = minutes_between() > settings.max_sleep_hours * 60
+    # Dropped before merging too, or one faulty record would swallow the true nights that it covers.
+    spans = number_spans(findings.drop("long_sleep", episodes, too_long))
+    findings.add("overlapping_episode", spans.filter(~pl.col("span").is_first_distinct()).drop("span"))
+    asleep_share = pl.col("minutes_asleep").sum() / minutes_between().sum()
+    merged = join_spans(spans, share=asleep_share).select(
+        "person_id", "start", "end", minutes_asleep=(pl.col("share") * minutes_between()).fill_nan(0).round(9)
+    )
+    return _main_sleeps(findings.drop("long_sleep", merged, too_long), clock, settings, findings)
+
+
+def lock_days(locks: pl.DataFrame, clock: Clock, settings: SensorSettings) -> pl.DataFrame:
+    """The same features from the phone's locks. The short locks of every day are not worth reporting as naps."""
+    locks = locks.filter((minutes_between() / 60).is_between(settings.min_sleep_hours, settings.max_sleep_hours))
+    return _main_sleeps(locks.with_columns(minutes_asleep=minutes_between()), clock, settings, Findings())
+
+
+def _main_sleeps(sleeps: pl.DataFrame, clock: Clock, settings: SensorSettings, findings: Findings) -> pl.DataFrame:
+    sleeps = sleeps.with_columns(date=night_of(pl.col("start"), clock)).sort(*KEY, -minutes_between(), "start")
+    nap = (minutes_between() < settings.min_sleep_hours * 60) | ~pl.struct(KEY).is_first_distinct()
+    midnight = pl.col("date").cast(pl.Datetime("us"))
+    return findings.drop("nap", sleeps, nap).select(
+        *KEY,
+        bedtime=minutes_between(midnight, clock.local(pl.col("start"))) / 60,
+        wake_time=minutes_between(midnight, clock.local(pl.col("end"))) / 60,
+        sleep_hours=pl.col("minutes_asleep") / 60,
+    )
