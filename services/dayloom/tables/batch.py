@@ -1,0 +1,150 @@
+"""Reads a batch of uploads into native tables, whole or not at all."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from dayloom.errors import Fault, InvalidInputError
+from dayloom.grid import Grid
+from dayloom.native import SCHEMAS, Kind, Tables, conform
+from dayloom.quality import Finding
+from dayloom.tables.cells import Cells
+from dayloom.tables.checks import header_faults, named_by_files
+from dayloom.tables.diary_tables import read_chains, read_days, read_episodes, read_trips
+from dayloom.tables.households import members, note_unjoined
+from dayloom.tables.keyed import combine, distinct_rows
+from dayloom.tables.layout import Layout
+from dayloom.tables.limits import Budget, ReadLimits
+from dayloom.tables.log import Log
+from dayloom.tables.people import read_households, read_ids, read_persons
+from dayloom.tables.routing import known_names, open_sheets, route
+from dayloom.tables.selection import Filters, records
+from dayloom.tables.sensor_tables import read_features, read_movement, read_screen, read_sleep
+from dayloom.tables.sheet import FILE, ROW
+from dayloom.tables.source import Source
+from dayloom.tables.uploads import Upload
+
+__all__ = ["Batch", "ReadLimits", "Upload", "read_batch"]
+
+Pieces = dict[str, list[pl.DataFrame]]
+
+
+@dataclass(frozen=True)
+class Batch:
+    tables: dict[str, pl.DataFrame]
+    """By the names in `native.SCHEMAS`; only those that were sent."""
+    notes: list[Finding]
+    """What was left out or read as blank."""
+
+
+def read_batch(
+    uploads: Sequence[Upload],
+    *,
+    kind: Kind,
+    grid: Grid,
+    layout: Layout | None,
+    limits: ReadLimits,
+    stored: Tables | None = None,
+) -> Batch:
+    """Raises InvalidInputError with the faults of all the files together, or TooLargeError.
+
+    `stored` holds the dataset's `persons` and `features`, if it has any. With them, households can be joined to
+    persons of earlier batches, and a batch whose files cover different rows does not blank the cells between them.
+    """
+    layout, log = layout or Layout(), Log()
+    sources = route(open_sheets(uploads, layout, known_names(layout), Budget(limits), log), kind, layout, log)
+    if not sources and not log.faults:
+        raise InvalidInputError("The batch holds no table. Send a file for each table, named after it.")
+    pieces: Pieces = defaultdict(list)
+    filters = Filters()
+    has_rows: dict[str, bool] = defaultdict(bool)
+    for source in sources:
+        with log.collecting():
+            seen, has_rows[source.into] = has_rows[source.into], True
+            has_rows[source.into] = _read_source(source, grid, filters, pieces, log) or seen
+    for table, file in {source.into: source.first.file for source in sources if not has_rows[source.into]}.items():
+        log.fault(Fault(table=table, file=file, message="The file is empty: it has no rows. Fill it or leave it out."))
+    tables = _finish(pieces, layout, stored or {}, log)
+    log.raise_faults()
+    if not tables:
+        raise InvalidInputError("No row is left after the layout's filters and blank records. Check both.")
+    return Batch(tables, log.notes)
+
+
+def _read_source(source: Source, grid: Grid, filters: Filters, pieces: Pieces, log: Log) -> bool:
+    """Adds the source's rows to `pieces`, and says whether it has any."""
+    if not any(name.strip() for name in source.first.header):
+        return False
+    if faults := header_faults(source):
+        raise InvalidInputError.of(faults)
+    if named_by_files(source):
+        log.note("person_from_file", len(source.sheets), {"file": source.first.file})
+    ignored = [source.header(name) for name in source.unused if name not in source.others]
+    log.note("columns_ignored", len(ignored), {"table": source.into, "columns": ignored[:20]})
+    has_rows = False
+    for block in source.blocks():
+        if log.full:
+            return True
+        cells = records(Cells(source, block, log))
+        has_rows |= cells.frame.height > 0
+        if cells.frame.height and (cells := filters.apply(cells)).frame.height:
+            for table, rows in _read_block(cells, grid):
+                pieces[table].append(rows)
+    return has_rows
+
+
+def _read_block(cells: Cells, grid: Grid) -> Iterator[tuple[str, pl.DataFrame]]:
+    table, places = cells.source.into, cells.frame.select(FILE, ROW)
+    match table:
+        case "households" | "persons":
+            yield table, (read_persons if table == "persons" else read_households)(cells).hstack(places)
+            return
+        case "chains" | "days":
+            yield table, (read_chains if table == "chains" else read_days)(cells, grid).hstack(places)
+        case "trips" | "episodes":
+            yield table, conform(table, (read_trips if table == "trips" else read_episodes)(cells, grid))
+        case "features":
+            yield from ((table, rows) for rows in read_features(cells))
+        case _:
+            form, rows = {"movement": read_movement, "sleep": read_sleep, "screen": read_screen}[table](cells)
+            yield form, conform(form, rows)
+    if cells.has("household_id"):
+        links = places.with_columns(read_ids(cells, key, required=False) for key in ("person_id", "household_id"))
+        yield "persons", links.drop_nulls().unique(["person_id", "household_id"], keep="first", maintain_order=True)
+
+
+def _finish(pieces: Pieces, layout: Layout, stored: Tables, log: Log) -> dict[str, pl.DataFrame]:
+    _join_households(pieces, layout, stored.get("persons"), log)
+    tables = {}
+    for name, frames in pieces.items():
+        if not frames:
+            continue
+        if name == "persons":
+            rows = combine(name, frames, ["person_id"], stored.get(name), log)
+            rows = rows.select(
+                *(column for column in SCHEMAS[name] if column in rows.columns), pl.exclude(*SCHEMAS[name])
+            )
+        elif name == "features":
+            rows = combine(name, frames, ["person_id", "date"], stored.get(name), log)
+        elif name in ("chains", "days"):
+            rows = distinct_rows(name, pl.concat(frames), ["person_id", "day"], log)
+            rows = conform(name, distinct_rows(name, rows, ["person_id", "date"], log).drop(FILE, ROW))
+        else:
+            rows = pl.concat(frames, rechunk=False)
+        if rows.height:
+            tables[name] = rows
+    return tables
+
+
+def _join_households(pieces: Pieces, layout: Layout, stored: pl.DataFrame | None, log: Log) -> None:
+    if sent := pieces.pop("households", None):
+        joined = members(combine("households", sent, ["household_id"], None, log), pieces["persons"], stored, log)
+        if joined.is_empty() and not log.faults:
+            message = "Nobody belongs to these households. Send them with a persons table whose household_id matches."
+            log.fault(Fault(table="households", file=log.files[sent[0][FILE][0]], message=message))
+        pieces["persons"].append(joined)
+    elif (table := layout.tables.get("households")) is not None:
+        note_unjoined(pieces["persons"], log)
+        log.note("household_filter_skipped", len(table.filters), *({"column": rule.column} for rule in table.filters))

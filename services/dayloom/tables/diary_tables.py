@@ -1,0 +1,123 @@
+"""Rows of trips, episodes, chains and days."""
+
+import polars as pl
+
+from dayloom.diaries.diary import DiarySettings
+from dayloom.grid import MINUTES_PER_DAY, Grid
+from dayloom.tables.cells import Cells
+from dayloom.tables.fields import TRUTHS, WEEKDAYS, activity_words
+from dayloom.tables.log import FAULTS_PER_CHECK
+from dayloom.tables.people import read_ids
+from dayloom.tables.times import in_zone, read_dates, read_moments
+
+LAST_DAY = 3660
+
+
+def read_trips(cells: Cells, grid: Grid) -> pl.DataFrame:
+    purposes = {field: _activities(cells, field, grid) for field in ("purpose", "origin_purpose")}
+    return _timed(cells, "depart", "arrive").with_columns(**purposes)
+
+
+def read_episodes(cells: Cells, grid: Grid) -> pl.DataFrame:
+    return _timed(cells, "start", "end").with_columns(activity=_activities(cells, "activity", grid))
+
+
+def read_chains(cells: Cells, grid: Grid) -> pl.DataFrame:
+    chains = cells.text("chain").str.to_uppercase().str.replace_all(r"\s", "")
+    bad = ~chains.str.contains(f"^[{grid.activities}]{{{grid.slots}}}$")
+    for row in bad.arg_true().head(FAULTS_PER_CHECK):
+        this_row = pl.int_range(len(chains), eager=True) == row
+        cells.refuse(this_row, cells.origin("chain"), str(grid.chain_fault(chains[row])))
+    return _whole_days(cells).with_columns(chain=chains)
+
+
+def read_days(cells: Cells, grid: Grid) -> pl.DataFrame:
+    return _whole_days(cells).with_columns(
+        complete=cells.word("complete", TRUTHS, pl.Boolean(), "true or false"),
+        trip_count=cells.whole("trip_count", 0, 10_000),
+        start_activity=_activities(cells, "start_activity", grid),
+        weight=cells.number("weight", lowest=0),
+    )
+
+
+def _activities(cells: Cells, field: str, grid: Grid) -> pl.Series:
+    choices = f"a letter of {grid.activities} or its name ({', '.join(grid.names)})"
+    return cells.word(field, activity_words(grid), pl.String(), choices)
+
+
+def _person_days(cells: Cells) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "person_id": read_ids(cells, "person_id"),
+            "day": cells.whole("day", 1, LAST_DAY),
+            "date": read_dates(cells, "date"),
+            "weekday": cells.word("weekday", WEEKDAYS, pl.Int8(), "1 (Monday) to 7 or a weekday's name"),
+        }
+    )
+
+
+def _with_weekday(cells: Cells, rows: pl.DataFrame) -> pl.DataFrame:
+    counted = (pl.col("day") + pl.lit(cells.layout.first_weekday, pl.Int32) - 2) % 7 + 1
+    return rows.with_columns(weekday=pl.coalesce(pl.col("date").dt.weekday(), "weekday", counted).cast(pl.Int8))
+
+
+def _unplaced(cells: Cells, rows: pl.DataFrame) -> pl.Series:
+    """Rows with no day and no date, apart from those whose day or date has been refused already."""
+    unplaced = rows["day"].is_null() & rows["date"].is_null()
+    refused = [fault.row for fault in cells.log.faults if fault.table == cells.source.into]
+    return unplaced & ~cells.rows.is_in(refused) if refused else unplaced
+
+
+def _whole_days(cells: Cells) -> pl.DataFrame:
+    rows = _person_days(cells)
+    column = cells.origin("day" if cells.has("day") else "date")
+    cells.refuse(_unplaced(cells, rows), column, "The row has no day or date. Fill one in or remove the row.")
+    return _with_weekday(cells, rows)
+
+
+def _local(cells: Cells, field: str) -> pl.DataFrame:
+    moments = read_moments(cells, field)
+    if cells.layout.time_zone:
+        return in_zone(moments, cells.layout.time_zone)
+    if (moments["offset"] == 0).all():
+        message = (
+            "{} is in UTC, and a diary goes by the local clock. Set `time_zone` in the layout to where it was kept, "
+            "such as America/New_York, or to UTC to take the times as they are."
+        )
+        cells.refuse(moments["offset"] == 0, cells.origin(field), message, cells.raw(field), most=1)
+    return moments
+
+
+def _timed(cells: Cells, start: str, end: str) -> pl.DataFrame:
+    """Person-days with the two times in minutes, as `native.py` describes."""
+    first, last = _local(cells, start), _local(cells, end)
+    stated = _person_days(cells)
+    rows = stated.with_columns(
+        first_date=first["date"], first=first["seconds"] / 60, last_date=last["date"], last=last["seconds"] / 60
+    )
+    if cells.spec(end).format == "duration":
+        rows = rows.with_columns(last_date="first_date", last=pl.col("first") + pl.col("last"))
+    half_dated = rows["first_date"].is_null() != rows["last_date"].is_null()
+    message = f"One of {start} and {end} has a date and the other has none. Write both the same way."
+    cells.refuse(half_dated & rows["first"].is_not_null() & rows["last"].is_not_null(), cells.origin(end), message)
+
+    turn = cells.layout.turn_minute
+    running = cells.spec(start).format == "running_minutes"
+    if running:
+        since_turn = pl.coalesce("first", "last") - (DiarySettings().turn_minute if turn is None else turn)
+        rows = rows.with_columns(
+            pl.col("day").fill_null((since_turn // MINUTES_PER_DAY + 1).clip(1, LAST_DAY).cast(pl.Int32))
+        )
+        rows = rows.with_columns(pl.col("first", "last") - (pl.col("day") - 1) * MINUTES_PER_DAY)
+    rows = rows.with_columns(date=pl.coalesce("first_date", "date", "last_date"))
+    message = "A clock time needs a day or a date beside it. Add a `day` or `date` column, or use full timestamps."
+    cells.refuse(_unplaced(cells, rows), cells.origin(start), message, most=3)
+
+    days_later = (pl.col("last_date") - pl.col("date")).dt.total_days().fill_null(0)
+    return _with_weekday(cells, rows).select(
+        *stated.columns,
+        pl.col("first").alias(start),
+        (pl.col("last") + days_later * MINUTES_PER_DAY).alias(end),
+        exact=pl.coalesce("first_date", "last_date").is_not_null() | running,
+        turn_minute=pl.lit(turn, pl.Int16),
+    )
