@@ -1,0 +1,131 @@
+"""Which day of whose diary a row belongs to, whether it was keyed by day number, by date or by both."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dayloom.grid import MINUTES_PER_DAY
+from dayloom.native import Tables
+
+WEEK = 7
+STRAY_DAYS = 31
+"""How far from the rest of a diary a group of days may lie, for each day in the group."""
+
+_KEY = ["person", "day", "survey_date"]
+
+
+@dataclass(frozen=True)
+class Calendar:
+    days: pl.DataFrame
+    """person_id, day, date, weekday and `follows` (it comes right after the row above), for every diary day."""
+    tables: Tables
+    """The tables with `row`, a position in `days`, and `shift`, the days from that row's date to their own."""
+    strays: pl.DataFrame
+    """person_id, day and date of the days that were left out."""
+
+
+def with_survey_day(name: str, table: pl.DataFrame, turn_minute: int) -> pl.DataFrame:
+    """Adds `survey_date`, which for a timestamp in the small hours is the day before. With no key, it is day 1."""
+    day = pl.when(pl.col("date").is_null()).then(pl.col("day").fill_null(1)).otherwise("day")
+    if name not in ("trips", "episodes") or not (table["exact"] & table["date"].is_not_null()).any():
+        return table.with_columns(day=day, survey_date="date")
+    start = pl.coalesce("depart", "arrive") if name == "trips" else pl.col("start")
+    date, turn = pl.col("date").cast(pl.Int32), pl.col("turn_minute").fill_null(turn_minute)
+    if name == "episodes":
+        # A diary whose very first episode starts before the turn is kept by calendar days.
+        opens = (date.cast(pl.Int64) * MINUTES_PER_DAY + start).min().over("person_id") % MINUTES_PER_DAY
+        turn = pl.when(opens < turn).then(0).otherwise(turn)
+    moved = pl.when("exact").then((start - turn) // MINUTES_PER_DAY).cast(pl.Int32, strict=False).fill_null(0)
+    return table.with_columns(day=day, survey_date=(date + moved).cast(pl.Date))
+
+
+def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Calendar:
+    """`person_ids` is sorted and has everyone. Where tables disagree on a date or weekday, the earlier one wins."""
+    index = person_ids.to_frame("person_id").with_row_index("person")
+    keyed = {
+        name: with_survey_day(name, table, turn_minute)
+        .join(index, on="person_id")
+        .drop("person_id")
+        .with_columns(pl.col("date", "survey_date").cast(pl.Int32))
+        for name, table in tables.items()
+    }
+    keys = pl.concat(
+        table.group_by(_KEY).agg(pl.col("weekday").min(), rows=pl.len()).with_columns(rank=rank)
+        for rank, table in enumerate(keyed.values())
+    ).sort("rank", "rows", "survey_date", descending=[False, True, True])
+    keys = _numbered(keys)
+    kept = keys.drop_nulls("number")
+
+    lengths = np.full(len(person_ids), WEEK)
+    np.maximum.at(lengths, kept["person"].to_numpy(), kept["number"].to_numpy())
+    firsts = np.cumsum(lengths) - lengths
+    kept = kept.with_columns(row=(firsts[kept["person"].to_numpy()] + kept["number"].to_numpy() - 1).astype(np.int32))
+    person = np.repeat(np.arange(len(person_ids), dtype=np.int32), lengths)
+    days = _dated(person, (np.arange(len(person)) - firsts[person] + 1).astype(np.int32), kept)
+
+    rows = kept.select(*_KEY, "row").unique(_KEY)
+    rows = rows.with_columns(row_date=days["date"].cast(pl.Int32).gather(rows["row"]))
+    placed = {
+        name: table.join(rows, on=_KEY, nulls_equal=True)
+        .with_columns(shift=(pl.col("date") - pl.col("row_date")).fill_null(0))
+        .drop(*_KEY, "date", "row_date", "weekday")
+        for name, table in keyed.items()
+    }
+    strays = keys.filter(pl.col("number").is_null()).select(_KEY).unique().sort(_KEY)
+    return Calendar(
+        days.insert_column(0, person_ids.gather(person).alias("person_id")),
+        placed,
+        strays.select(person_ids.gather(strays["person"]), "day", date=pl.col("survey_date").cast(pl.Date)),
+    )
+
+
+def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
+    """Adds `number`, null for a stray. A stated day stands; a date counts from a stated day, or from the first date."""
+    date, number = pl.col("survey_date"), pl.col("number")
+    keys = keys.with_columns(number=pl.col("day").cast(pl.Int64))
+    if keys["day"].has_nulls():
+        pairs = keys.drop_nulls(["day", "survey_date"]).unique(["person", "day"], keep="first")
+        stated = pairs.group_by("person", "survey_date").agg(stated=number.min())
+        anchors = pairs.group_by("person").agg(day_zero=(date - number).mode().min())
+        keys = keys.join(stated, on=["person", "survey_date"], how="left", maintain_order="left")
+        keys = keys.join(anchors, on="person", how="left", maintain_order="left")
+        keys = keys.with_columns(number=pl.coalesce(number, "stated", date - pl.col("day_zero")))
+        keys = _without_strays(keys.with_columns(free=pl.when(number.is_null()).then(date)), "free", from_zero=False)
+        keys = keys.with_columns(number=number.fill_null(pl.col("free") - pl.col("free").min().over("person") + 1))
+    return _without_strays(keys.with_columns(number=pl.when(number > 0).then(number)), "number", from_zero=True)
+
+
+def _without_strays(keys: pl.DataFrame, column: str, *, from_zero: bool) -> pl.DataFrame:
+    """Nulls the groups of days that lie too far from the diary's main group: its start, or else its largest."""
+    at = pl.col(column)
+    suspects = keys.filter(at.is_not_null(), (at.max() - (0 if from_zero else at.min())).over("person") > STRAY_DAYS)
+    days = suspects.group_by("person", column).agg(pl.col("rows").sum()).sort("person", column)
+    gap = at.diff().over("person").fill_null(at if from_zero else 0)
+    days = days.with_columns(group=(gap > STRAY_DAYS).cum_sum().over("person"))
+    groups = days.group_by("person", "group").agg(pl.col("rows").sum(), size=pl.len(), low=at.min(), high=at.max())
+    groups = groups.sort("size", "rows", "low", descending=[True, True, False])
+    if from_zero:
+        distance = pl.col("low") - pl.when(pl.col("group") == 0).then("high").otherwise(0).max().over("person")
+    else:
+        main_low, main_high = (pl.col(edge).first().over("person") for edge in ("low", "high"))
+        distance = pl.max_horizontal(pl.col("low") - main_high, main_low - pl.col("high"))
+    far = days.join(groups.filter(distance > STRAY_DAYS * pl.col("size")), on=["person", "group"], how="semi")
+    marked = keys.join(far.select("person", column, far=True), on=["person", column], how="left", maintain_order="left")
+    return marked.with_columns(pl.when(pl.col("far").is_null()).then(at).alias(column)).drop("far")
+
+
+def _dated(person: NDArray[np.int32], day: NDArray[np.int32], keys: pl.DataFrame) -> pl.DataFrame:
+    """A day with no date or weekday of its own counts on from the last day that has one, else back from the next."""
+    days = pl.DataFrame({"person": person, "day": day})
+    for column in ("survey_date", "weekday"):
+        stated = keys.select("row", column).drop_nulls().unique("row", keep="first")
+        values = pl.repeat(None, days.height, dtype=pl.Int32, eager=True).scatter(stated["row"], stated[column])
+        lead = pl.col(column) - pl.col("day")
+        filled = pl.col("day") + lead.forward_fill().backward_fill().over("person") if stated.height else pl.col(column)
+        days = days.with_columns(values.alias(column)).with_columns(filled.alias(column))
+    date = pl.col("survey_date").cast(pl.Date)
+    weekday = date.dt.weekday().fill_null((pl.col("weekday") - 1) % WEEK + 1)
+    step = pl.coalesce(pl.col("survey_date").diff(), weekday.diff() % WEEK, 1)
+    return days.select("day", date=date, weekday=weekday.cast(pl.Int8), follows=(pl.col("day") > 1) & (step == 1))
