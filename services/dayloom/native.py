@@ -21,13 +21,10 @@ _PERSON_DAY = {"person_id": pl.String(), "day": pl.Int32(), "date": pl.Date(), "
 _PLACED = {**_PERSON_DAY, "exact": pl.Boolean(), "turn_minute": pl.Int16()}
 
 # Sensor times carry no zone: they are UTC where `utc` is true (an epoch or an offset), else the local clock.
-_INSTANT = {"person_id": pl.String(), "time": pl.Datetime("us"), "utc": pl.Boolean()}
-_INTERVAL = {
-    "person_id": pl.String(),
-    "start": pl.Datetime("us"),
-    "end": pl.Datetime("us"),
-    "utc": pl.Boolean(),
-}
+# `offset_minutes` is the offset that the time, or an interval's start, was written with.
+_ZONED = {"utc": pl.Boolean(), "offset_minutes": pl.Int16()}
+_INSTANT = {"person_id": pl.String(), "time": pl.Datetime("us"), **_ZONED}
+_INTERVAL = {"person_id": pl.String(), "start": pl.Datetime("us"), "end": pl.Datetime("us"), **_ZONED}
 
 SCHEMAS: dict[str, dict[str, pl.DataType]] = {
     # Unlike the rest, these two hold only the columns that were sent: then attributes as text, features as floats.

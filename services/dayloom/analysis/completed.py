@@ -11,7 +11,7 @@ from dayloom.grid import Codes
 
 @dataclass(frozen=True)
 class Completed:
-    """All the days of some persons. A large survey is a sequence of these, split between households."""
+    """All the days of some persons. A large survey is a sequence of these, split between persons."""
 
     days: pl.DataFrame
     """person_id, day, date, weekday, source (observed or imputed), day_type, chain and the day's weight.
