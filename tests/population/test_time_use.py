@@ -133,6 +133,7 @@ def test_bands_and_ranges_agree():
     counts = {name: group.person_count for name, group in groups.items()}
     assert counts == {"under 18": 40, "18 to under 35": 85, "35 and over": 175, "unknown": 12}
     assert ask(population, filter=["age>=18", "age<35"])["all"].shares == groups["18 to under 35"].shares
+    assert list(ask(population, by=["age"], filter=["age>=67"])) == ["67", "68", "69"]
 
 
 def test_shards_and_storage_change_nothing():

@@ -93,12 +93,20 @@ def find_attribute(population: Population, name: str, rules: Disclosure) -> Attr
     raise InvalidInputError(f"The persons have no attribute {name!r}. They have: {known}.")
 
 
-def make_axis(population: Population, name: str, bands: list[float], cuts: list[float], rules: Disclosure) -> Axis:
-    """`bands` are the edges to group by, and `cuts` those that filters use."""
+def make_axis(
+    population: Population,
+    name: str,
+    bands: list[float],
+    cuts: list[float],
+    rules: Disclosure,
+    *,
+    by_value: bool = False,
+) -> Axis:
+    """`bands` are the edges to group by, and `cuts` those that filters use. `by_value` asks for single values."""
     if name in DAY_DIMENSIONS:
         axis = _day_axis(population, name)
     else:
-        axis = _attribute_axis(population, name, sorted({*bands, *cuts}), rules)
+        axis = _attribute_axis(population, name, [] if by_value and not bands else sorted({*bands, *cuts}), rules)
     if (bands or cuts) and axis.numbers is None:
         raise InvalidInputError(f"{name} is not numeric, so it has no bands or ranges. Write {name}:ONE|OTHER.")
     if not bands or axis.numbers is None:

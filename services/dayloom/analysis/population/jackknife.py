@@ -26,7 +26,7 @@ class Jackknife:
     """The replicates that leave anyone out."""
     degrees_of_freedom: float
     effective_size: float
-    """How many equal households the weights are worth. It bounds a share that never varied in the sample."""
+    """The effective sample size, which bounds a share that never varied in the sample."""
 
     @classmethod
     def of(cls, *left_out: Floats, effective_size: float = 1.0) -> Self:

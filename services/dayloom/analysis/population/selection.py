@@ -108,8 +108,10 @@ class Selection:
         for name in bands:
             find_attribute(self.population, name, self._rules)
         for name in dict.fromkeys([*grouping.by, *(condition.name for condition in conditions), "source"]):
-            cuts = [edge for condition in conditions if condition.name == name for edge in condition.edges]
-            axes[name] = make_axis(self.population, name, bands.get(name, []), cuts, self._rules)
+            own = [condition for condition in conditions if condition.name == name]
+            cuts = [edge for condition in own for edge in condition.edges]
+            by_value = name in grouping.by or len(cuts) < len(own)
+            axes[name] = make_axis(self.population, name, bands.get(name, []), cuts, self._rules, by_value=by_value)
         return axes
 
     def _sort_into_cells(self) -> None:
