@@ -110,7 +110,10 @@ def _timed(cells: Cells, start: str, end: str) -> pl.DataFrame:
         )
         rows = rows.with_columns(pl.col("first", "last") - (pl.col("day") - 1) * MINUTES_PER_DAY)
     rows = rows.with_columns(date=pl.coalesce("first_date", "date", "last_date"))
-    message = "A clock time needs a day or a date beside it. Add a `day` or `date` column, or use full timestamps."
+    message = (
+        "The row has no day. Use full timestamps, or fill in a `day` or `date` column. "
+        'For a one-day survey, put "day": {"value": 1} in a layout.'
+    )
     cells.refuse(_unplaced(cells, rows), cells.origin(start), message, most=3)
 
     days_later = (pl.col("last_date") - pl.col("date")).dt.total_days().fill_null(0)

@@ -33,6 +33,12 @@ def file_names(file: File) -> list[str]:
     return [stem(file.member.name), *reversed(file.member.parts[:-1]), part] if file.member else [part]
 
 
+def sheet_names(file: File, sheet: Sheet, *, several: bool) -> list[str]:
+    """A sheet's title says more than its file's name only where the file has several."""
+    titles = [sheet.title] if sheet.title else []
+    return [*titles, *file_names(file)] if several else [*file_names(file), *titles]
+
+
 def table_named(name: str, layout: Layout) -> str | None:
     """By the table's own name, then the layout's patterns, then a word, as in `trips-2024` or `trip`."""
     tables = {**FIELDS, **layout.tables}
@@ -83,19 +89,10 @@ def route(opened: Sequence[tuple[File, list[Sheet]]], kind: Kind, layout: Layout
         for sheet in sheets:
             several = len(sheets) > 1
             label = f"{sheet.file}[{sheet.title}]" if several else sheet.file
-            if several and (
-                is_ignored(sheet.title or "", layout)
-                or (
-                    sheet.header
-                    and not header_score(sheet.header, known)[0]
-                    and not table_named(sheet.title or "", layout)
-                )
-            ):
+            if several and _is_aside(sheet, layout, known):
                 log.note("files_ignored", 1, {"file": label})
                 continue
-            titles = [sheet.title] if sheet.title else []
-            names = [*titles, *file_names(file)] if several else [*file_names(file), *titles]
-            if table := _table_for(names, label, kind, layout, log):
+            if table := _table_for(sheet_names(file, sheet, several=several), label, kind, layout, log):
                 groups[table, sheet.separator, *map(column_name, sheet.header)][len(log.files)] = replace(
                     sheet, file=label
                 )
@@ -104,6 +101,12 @@ def route(opened: Sequence[tuple[File, list[Sheet]]], kind: Kind, layout: Layout
                 log.files.append(label)
     sources = [Source(str(key[0]), layout, sheets, owners[str(key[0])]) for key, sheets in groups.items()]
     return sorted(sources, key=lambda source: list(FIELDS).index(source.into))
+
+
+def _is_aside(sheet: Sheet, layout: Layout, known: set[str]) -> bool:
+    """Whether one of a workbook's sheets is notes or the like, with neither a table's name nor its columns."""
+    title = sheet.title or ""
+    return is_ignored(title, layout) or not (header_score(sheet.header, known)[0] or table_named(title, layout))
 
 
 def _table_for(names: list[str], file: str, kind: Kind, layout: Layout, log: Log) -> str | None:

@@ -92,7 +92,9 @@ def _instants(cells: Cells, *fields: str) -> pl.DataFrame:
         if "utc" in rows.columns:
             message = "One of start and end has a time zone and the other has none. Write both the same way."
             cells.refuse((utc != rows["utc"]) & times.is_not_null() & rows[fields[0]].is_not_null(), origin, message)
-        rows = rows.with_columns(times.alias(field), utc=utc)
+        else:
+            rows = rows.with_columns(utc=utc, offset_minutes=(moments["offset"] // 60).cast(pl.Int16).replace(0, None))
+        rows = rows.with_columns(times.alias(field))
     return rows
 
 
