@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from dayloom.analysis.mixture_terms import Floats
 
+_ROUNDING = 1e-12
+
 
 class Days(Protocol):
     """Weighted days as vectors, which need not be held as a dense array."""
@@ -35,21 +37,30 @@ class DenseDays:
         return self.points @ profiles.T
 
 
-def explained_variance(days: Days, memberships: Floats) -> float:
-    """The share of the days' variance left out of the error when each is rebuilt from its types' mean days."""
-    sums = days.sums(memberships).reshape(memberships.shape[1], -1)
-    weighted = memberships * days.weights[:, None]
-    means = sums / np.maximum(weighted.sum(axis=0), 1e-9)[:, None]
+def mean_days(days: Days, memberships: Floats) -> Floats:
+    """Each type's mean day, weighted by membership, shaped like `Days.sums`."""
+    return (days.sums(memberships).T / np.maximum(days.weights @ memberships, 1e-9)).T
+
+
+def explained_variance(days: Days, memberships: Floats, means: Floats | None = None) -> float | None:
+    """One minus the error of rebuilding days from their types' means, over their variance; None if they have none.
+
+    For held-out days, give the `means` of the fitted ones.
+    """
+    types = memberships.shape[1]
+    flat = (mean_days(days, memberships) if means is None else means).reshape(types, -1)
+    sums = days.sums(memberships).reshape(types, -1)
     squares = days.weights @ days.squares
-    error = squares - 2 * np.vdot(means, sums) + np.vdot(weighted.T @ memberships @ means, means)
-    return float(1 - error / (squares - np.square(sums.sum(axis=0)).sum() / days.weights.sum()))
+    error = squares - 2 * np.vdot(flat, sums) + np.vdot((memberships.T * days.weights) @ memberships @ flat, flat)
+    variance = squares - np.square(sums.sum(axis=0)).sum() / days.weights.sum()
+    return float(1 - error / variance) if variance > _ROUNDING * squares else None
 
 
 def compactness(days: Days, labels: NDArray[np.intp]) -> tuple[float, float | None]:
     """Inertia and the Davies-Bouldin index of hard labels. The index needs two types."""
     _, labels = np.unique(labels, return_inverse=True)
     sizes = np.bincount(labels, days.weights)
-    means = (days.sums(np.eye(len(sizes))[labels]).T / sizes).T
+    means = mean_days(days, np.eye(len(sizes))[labels])
     flat = means.reshape(len(sizes), -1)
     lengths = np.vecdot(flat, flat)
     errors = (days.squares - 2 * days.overlaps(means)[np.arange(len(labels)), labels] + lengths[labels]).clip(min=0)
@@ -60,15 +71,3 @@ def compactness(days: Days, labels: NDArray[np.intp]) -> tuple[float, float | No
     apart = np.array([np.linalg.norm(flat - mean, axis=1) for mean in flat])
     apart[apart == 0] = np.inf
     return inertia, float(((scatter[:, None] + scatter) / apart).max(axis=1).mean())
-
-
-def adjusted_rand(first: NDArray[np.intp], second: NDArray[np.intp], weights: Floats) -> float:
-    """Hubert and Arabie's index, with a weight counting as that many days. scikit-learn's takes no weights."""
-
-    def pairs(labels: NDArray[np.intp]) -> float:
-        sizes = np.bincount(labels, weights)
-        return float(sizes @ (sizes - 1) / 2)
-
-    one, other, both = pairs(first), pairs(second), pairs(first * (second.max() + 1) + second)
-    chance, most = one * other / pairs(np.zeros_like(first)), (one + other) / 2
-    return 1.0 if most == chance else (both - chance) / (most - chance)

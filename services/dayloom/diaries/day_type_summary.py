@@ -33,7 +33,7 @@ def summarise(placer: Placer, placed: Placed, days: SlotDays) -> tuple[list[DayT
         distinct_chains=len(counts),
         fitted_chains=len(placer.memberships),
         neighbours=placer.embedding.neighbours.shape[1],
-        explained_variance=explained_variance(days, memberships),
+        explained_variance=explained_variance(days, memberships) or 0.0,
         mean_top_membership=np.average(memberships.max(axis=1), weights=counts),
         converged=placer.mixture.converged,
     )

@@ -48,10 +48,7 @@ class DayTypes:
 
     def place(self, chains: Sequence[str] | pl.Series, progress: Progress = silent) -> Placement:
         """The same answer for a chain alone, in any batch and after `from_state`. Threads may share the model."""
-        text = _checked(chains, self.grid)
-        placed = self._placer.place(text.unique().sort(), self._known, progress)
-        rows = placed.chains.search_sorted(text).to_numpy()
-        return Placement(placed.memberships.argmax(axis=1)[rows], placed.memberships[rows], placed.positions[rows])
+        return self._placer.place_days(_checked(chains, self.grid), self._known, progress)
 
     def to_state(self) -> State:
         return State(
@@ -97,7 +94,7 @@ def fit_day_types(
             embedding.points.astype(float), days, options, span(progress, fitted / 2, fitted)
         )
         placer = Placer(embedding, mixture, memberships)
-        placed = placer.place(distinct, placer.fitted, span(progress, fitted, 1))
+        placed = placer.place_distinct(distinct, placer.fitted, span(progress, fitted, 1))
 
         order = np.argsort(-np.bincount(placed.memberships.argmax(axis=1), counts), kind="stable")
         placer = Placer(embedding, mixture.reordered(order), memberships.take(order, axis=1))

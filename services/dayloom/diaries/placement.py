@@ -12,7 +12,7 @@ from dayloom.analysis.mixture_terms import Floats
 from dayloom.diaries.embedding import Embedding
 from dayloom.diaries.slot_mixture import SlotDays, SlotMixture
 from dayloom.grid import Codes
-from dayloom.progress import Progress
+from dayloom.progress import Progress, silent
 
 _BLOCK = 8192
 _LAYOUT_BLOCK = 64
@@ -47,7 +47,12 @@ class Placer:
         embedding = self.embedding
         return Placed(embedding.grid.decode(embedding.codes), self.memberships, embedding.points[:, :2].astype(float))
 
-    def place(self, chains: pl.Series, known: Placed, progress: Progress) -> Placed:
+    def place_days(self, chains: pl.Series, known: Placed, progress: Progress = silent) -> Placement:
+        placed = self.place_distinct(chains.unique().sort(), known, progress)
+        rows = placed.chains.search_sorted(chains).to_numpy()
+        return Placement(placed.memberships.argmax(axis=1)[rows], placed.memberships[rows], placed.positions[rows])
+
+    def place_distinct(self, chains: pl.Series, known: Placed, progress: Progress) -> Placed:
         """Takes distinct chains in sorted order, and looks up those that are known."""
         rows = known.chains.search_sorted(chains).to_numpy().clip(max=len(known.chains) - 1)
         memberships, positions = known.memberships[rows], known.positions[rows]
