@@ -43,14 +43,7 @@ def with_survey_day(name: str, table: pl.DataFrame, turn_minute: int) -> pl.Data
 
 def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Calendar:
     """`person_ids` is sorted and has everyone. Where tables disagree on a date or weekday, the earlier one wins."""
-    index = person_ids.to_frame("person_id").with_row_index("person")
-    keyed = {
-        name: with_survey_day(name, table, turn_minute)
-        .join(index, on="person_id")
-        .drop("person_id")
-        .with_columns(pl.col("date", "survey_date").cast(pl.Int32))
-        for name, table in tables.items()
-    }
+    keyed = {name: _keys(with_survey_day(name, table, turn_minute), person_ids) for name, table in tables.items()}
     keys = pl.concat(
         table.group_by(_KEY).agg(pl.col("weekday").min(), rows=pl.len()).with_columns(rank=rank)
         for rank, table in enumerate(keyed.values())
@@ -67,18 +60,24 @@ def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Cale
 
     rows = kept.select(*_KEY, "row").unique(_KEY)
     rows = rows.with_columns(row_date=days["date"].cast(pl.Int32).gather(rows["row"]))
-    placed = {
-        name: table.join(rows, on=_KEY, nulls_equal=True)
-        .with_columns(shift=(pl.col("date") - pl.col("row_date")).fill_null(0))
-        .drop(*_KEY, "date", "row_date", "weekday")
-        for name, table in keyed.items()
-    }
+    placed = {name: _placed(table, keyed[name], rows) for name, table in tables.items()}
     strays = keys.filter(pl.col("number").is_null()).select(_KEY).unique().sort(_KEY)
     return Calendar(
         days.insert_column(0, person_ids.gather(person).alias("person_id")),
         placed,
         strays.select(person_ids.gather(strays["person"]), "day", date=pl.col("survey_date").cast(pl.Date)),
     )
+
+
+def _keys(table: pl.DataFrame, person_ids: pl.Series) -> pl.DataFrame:
+    person = pl.col("person_id").cast(pl.Enum(person_ids)).to_physical().cast(pl.UInt32)
+    return table.select("day", pl.col("survey_date").cast(pl.Int32), "weekday", person=person)
+
+
+def _placed(table: pl.DataFrame, keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    found = keys.join(rows, on=_KEY, how="left", nulls_equal=True, maintain_order="left")
+    shift = (pl.col("date").cast(pl.Int32) - found["row_date"]).fill_null(0)
+    return table.with_columns(found["row"], shift=shift).drop("person_id", "day", "date", "weekday").drop_nulls("row")
 
 
 def _numbered(keys: pl.DataFrame) -> pl.DataFrame:

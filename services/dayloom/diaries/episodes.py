@@ -43,14 +43,7 @@ def _window(grid: Grid) -> tuple[int, int]:
 
 def _repaired(episodes: pl.DataFrame, settings: DiarySettings, ledger: Ledger) -> pl.DataFrame:
     grid = settings.grid
-    episodes = episodes.select(
-        "row",
-        exact=pl.col("exact").fill_null(False),
-        turn=pl.col("turn_minute").cast(pl.Int32).fill_null(settings.turn_minute) * MINUTE,
-        start=repairs.seconds("start"),
-        end=repairs.seconds("end"),
-        activity=repairs.codes(episodes["activity"], grid),
-    )
+    episodes = repairs.as_records(episodes, "start", "end", "activity", settings)
     all_day = (END == START) & ~pl.col("exact") & ROW.is_unique()
     episodes = repairs.place_in_day(_with_opening(episodes, grid).with_columns(all_day=all_day), pl.col("turn"), ledger)
     episodes = repairs.in_order(episodes.with_columns(end=END + DAY * pl.col("all_day").cast(pl.Int32)))

@@ -6,6 +6,7 @@ in the alphabet).
 
 import polars as pl
 
+from dayloom.diaries.diary import DiarySettings
 from dayloom.diaries.ledger import Ledger
 from dayloom.errors import InvalidInputError
 from dayloom.grid import Grid
@@ -20,7 +21,18 @@ ROW, START, END, ACTIVITY = pl.col("row"), pl.col("start"), pl.col("end"), pl.co
 DAY_BASE = ROW.cast(pl.Int64) * STRIDE
 
 
-def seconds(column: str) -> pl.Expr:
+def as_records(table: pl.DataFrame, start: str, end: str, activity: str, settings: DiarySettings) -> pl.DataFrame:
+    return table.select(
+        "row",
+        exact=pl.col("exact").fill_null(False),
+        turn=pl.col("turn_minute").cast(pl.Int32).fill_null(settings.turn_minute) * MINUTE,
+        start=_seconds(start),
+        end=_seconds(end),
+        activity=codes(table[activity], settings.grid),
+    )
+
+
+def _seconds(column: str) -> pl.Expr:
     """A native time, counted from the midnight of the day that it is filed under."""
     total = pl.col(column) * MINUTE + pl.col("shift").cast(pl.Float64) * DAY
     return total.round().clip(-(2**29), 2**29).cast(pl.Int32, strict=False)

@@ -43,7 +43,7 @@ class _Dice:
     def chance(self, probability: ArrayLike) -> Mask:
         return np.less(self.rng.random(self.shape, np.float32), probability)
 
-    def noise(self, spread: float | Numbers) -> Numbers:
+    def noise(self, spread: float | NDArray[np.floating]) -> Numbers:
         return self.rng.standard_normal(self.shape, np.float32) * spread
 
     def habit(self, mean: float, spread: float) -> Numbers:
@@ -126,7 +126,7 @@ def _nights_away(dice: _Dice, weekday: NDArray[np.int8]) -> Mask:
     """Shape (persons, days + 1), from the night before day 1. Households go away together."""
     nights = (weekday[:, :1] + np.arange(-3, weekday.shape[1]) - 1) % 7 + 1
     luck = dice.rng.random(nights.shape, np.float32)[dice.household]
-    away = luck < np.where((nights == 5) | (nights == 6), 0.045, 0.01)
+    away: Mask = luck < np.where((nights == 5) | (nights == 6), 0.045, 0.01)
     for night in range(1, nights.shape[1]):
         away[:, night] |= away[:, night - 1] & (luck[:, night] > 0.6)
     return away[:, 2:]
@@ -139,7 +139,8 @@ def _duty_days(people: People, dice: _Dice, weekday: NDArray[np.int8]) -> Mask:
     share = np.select([employment == FULL_TIME, employment == PART_TIME, employment == STUDENT], [1, 0.6, 0.97])
     hybrid = dice.trait(0.08 + 0.1 * people.education[:, None]) & (employment == FULL_TIME)
     office = np.where(weekday >= 6, 0.03, np.where(hybrid, np.where(weekday == 5, 0.35, 0.65), 1))
-    return (dice.weekly(weekday) < share * np.where(on_rota, 0.7, office)) & dice.chance(0.94)
+    usual: Mask = dice.weekly(weekday) < share * np.where(on_rota, 0.7, office)
+    return usual & dice.chance(0.94)
 
 
 def _commute(people: People, travellers: _Travellers, who: Mask, weekend: Mask) -> None:

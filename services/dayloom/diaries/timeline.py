@@ -36,15 +36,8 @@ def chains_from_trips(trips: pl.DataFrame, days: pl.DataFrame, settings: DiarySe
 
 def _repaired(trips: pl.DataFrame, days: pl.DataFrame, settings: DiarySettings, ledger: Ledger) -> pl.DataFrame:
     grid = settings.grid
-    trips = trips.select(
-        "row",
-        exact=pl.col("exact").fill_null(False),
-        turn=pl.col("turn_minute").cast(pl.Int32).fill_null(settings.turn_minute) * MINUTE,
-        start=repairs.seconds("depart"),
-        end=repairs.seconds("arrive"),
-        activity=repairs.codes(trips["purpose"], grid),
-        origin=repairs.codes(trips["origin_purpose"], grid),
-    )
+    origins = repairs.codes(trips["origin_purpose"], grid)
+    trips = repairs.as_records(trips, "depart", "arrive", "purpose", settings).with_columns(origin=origins)
     claims = days.select("row", "trip_count", sent=np.bincount(trips["row"].to_numpy(), minlength=days.height))
     ledger.reject("trips_not_sent", claims.filter(pl.col("sent") > 0, pl.col("sent") < pl.col("trip_count")))
     ledger.repair("no_departure", trips.filter(START.is_null(), END.is_not_null()))
