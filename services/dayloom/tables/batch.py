@@ -18,7 +18,7 @@ from dayloom.tables.keyed import combine, distinct_rows
 from dayloom.tables.layout import Layout
 from dayloom.tables.limits import Budget, ReadLimits
 from dayloom.tables.log import Log
-from dayloom.tables.people import read_households, read_ids, read_persons
+from dayloom.tables.people import read_households, read_ids, read_persons, with_one_spelling
 from dayloom.tables.routing import known_names, open_sheets, route
 from dayloom.tables.selection import Filters, records
 from dayloom.tables.sensor_tables import read_features, read_movement, read_screen, read_sleep
@@ -122,7 +122,7 @@ def _finish(pieces: Pieces, layout: Layout, stored: Tables, log: Log) -> dict[st
         if not frames:
             continue
         if name == "persons":
-            rows = combine(name, frames, ["person_id"], stored.get(name), log)
+            rows = with_one_spelling(combine(name, frames, ["person_id"], stored.get(name), log), stored.get(name), log)
             rows = rows.select(
                 *(column for column in SCHEMAS[name] if column in rows.columns), pl.exclude(*SCHEMAS[name])
             )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 import polars as pl
 
@@ -108,7 +108,7 @@ def read_iso(cells: pl.Series) -> pl.Series | None:
         return None
     seconds = ":%S%.f" if form[3] else ":%S" if form[2] else ""
     stamps = cells.str.to_datetime(f"%Y-%m-%d{form[1]}%H:%M{seconds}", time_unit="us", strict=False, cache=False)
-    plausible = stamps.is_between(date(_YEARS.start, 1, 1), date(_YEARS.stop, 1, 1)).all()
+    plausible = stamps.is_between(datetime(_YEARS.start, 1, 1), datetime(_YEARS.stop, 1, 1)).all()
     return stamps if plausible and stamps.null_count() == cells.null_count() else None
 
 

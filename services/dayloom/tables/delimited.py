@@ -38,22 +38,24 @@ def read_delimited(file: str, data: bytes, known: Collection[str], budget: Budge
     budget.check(file, rows=lines - HEADER_ROWS)
 
     head = list(islice(io.BytesIO(data[:_HEAD_BYTES]), HEADER_ROWS))
-    if b"\0" in head[0].rstrip(b"\0\r\n") if head else False:
+    if head and b"\0" in head[0].rstrip(b"\0\r\n"):
         raise unreadable(file, "This is not a table. Send CSV (as UTF-8), xlsx, Parquet or JSON.")
     candidates = []
     for separator in _SEPARATORS:
         rows, ends = _head_rows(head, separator)
         if any(cell.strip() for row in rows for cell in row):
             position = find_header(rows, known)
-            candidates.append(
-                (header_score(rows[position], known), separator, position, rows[position], ends[position])
-            )
+            candidates.append((header_score(rows[position], known), separator, position, rows, ends[position]))
     if not candidates:
         raise unreadable(file, "The file is empty, or does not begin with a table. Send a header row and its records.")
-    _, separator, position, header, end = max(candidates, key=lambda candidate: candidate[0])
+    _, separator, position, rows, end = max(candidates, key=lambda candidate: candidate[0])
+    header, body = rows[position], [row for row in rows[position + 1 :] if any(row)]
     budget.spend_table(file, lines - position, len(header))
 
-    while len(header) > 1 and not header[-1].strip():
+    # An unnamed last column is real only if it is always filled; otherwise a value there has slipped.
+    while (
+        len(header) > 1 and not header[-1].strip() and not all("".join(row[len(header) - 1 :]).strip() for row in body)
+    ):
         header.pop()
     names = tuple(unguarded(pl.Series(header))) if b"'" in data[:end] else tuple(header)
     return Sheet(

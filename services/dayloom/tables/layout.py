@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator, m
 from dayloom.errors import Fault, InvalidInputError
 from dayloom.schema import Options
 from dayloom.tables.fields import FIELDS, OPEN_TABLES, TIME_FIELDS, weekday_number
-from dayloom.tables.spelling import quoted, spell
+from dayloom.tables.spelling import fold, quoted, spell
 
 Code = Annotated[str, BeforeValidator(lambda code: spell(code) if isinstance(code, int | float) else code)]
 Name = Annotated[str, Field(pattern=r"^\w", max_length=200)]
@@ -221,7 +221,7 @@ def _extended(spec: Mapping[str, Any]) -> Any:
     name = own.pop("extends", None)
     if name is None:
         return _patched({}, own)
-    if (preset := str(name).lower()) not in preset_names():
+    if (preset := fold(str(name))) not in preset_names():
         raise InvalidInputError(
             f"There is no preset {quoted(str(name))}. Use one of {', '.join(preset_names())}, or a layout as JSON."
         )

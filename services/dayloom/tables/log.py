@@ -15,6 +15,7 @@ _NOTES = {
     "columns_ignored": "Columns that the table or the layout has no use for were not read.",
     "rows_filtered": "Rows were left out by the layout's filters.",
     "missing_codes": "Cells that hold a code for no answer were read as blank.",
+    "label_case": "Labels that differ only in case were given one spelling.",
     "person_from_file": "Files with no person column gave their names to their persons.",
     "blank_records": "Sensor records with no time or no reading were left out.",
     "household_not_sent": "Persons got no household attributes from this batch, since their household is not in it. "

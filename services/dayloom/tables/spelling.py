@@ -29,8 +29,9 @@ def loose(name: str) -> str:
 def fold(code: str) -> str:
     """Equal for codes that differ in case or spacing, and for 1, 01 and 1.0."""
     text = " ".join(unicodedata.normalize("NFKC", code).casefold().replace("_", " ").split())
-    whole = re.fullmatch(r"(-?)0*(\d+)(?:[.,]0+)?", text)
-    return whole[1] + whole[2] if whole else text
+    if re.fullmatch(r"-?[0-9]{1,15}([.,]0{1,2}|\.0+|(\.[0-9]+)?e\+0[0-9])?", text):
+        return str(spell(float(text.replace(",", ".")) + 0))
+    return text
 
 
 def spell(value: object) -> str | None:
