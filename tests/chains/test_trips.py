@@ -147,4 +147,4 @@ def test_an_alphabet_without_home_or_other():
     trips = [trip(1, "08:00", "08:30", "Y"), trip(2, "08:00", "08:30", None)]
     assert outcomes(diary_of(batch(trips=trips), grid=grid)) == {1: "XXYYYY", 2: "unknown_activity"}
     with pytest.raises(InvalidInputError, match="unknown activity 'W'"):
-        diary_of(batch(trips=[TO_WORK]), grid=grid)
+        diary_of(batch(trips=[trip(1, "08:00", "08:30", "W")]), grid=grid)
