@@ -62,8 +62,11 @@ class SensorFitOptions(Options):
     covariance: Covariance = "full"
     starts: int = Field(5, ge=1, le=50)
     max_iterations: int = Field(300, ge=1, le=5000)
-    regularisation: float = Field(1e-6, ge=1e-9, le=1)
-    """Added to every variance, in squared z-scores."""
+    regularisation: float = Field(0.01, ge=1e-9, le=1)
+    """Added to every variance, in squared z-scores.
+
+    A total nearly follows from its parts. With much less than this, types form around how nearly, not what people did.
+    """
     seed: int = Field(42, ge=0, lt=2**32)
     bridge_gaps: bool = False
     """Whether usable days with a gap between them count as a transition."""

@@ -4,7 +4,7 @@ import polars as pl
 
 from dayloom.sensors.clock import Clock, join_spans, minutes_between, number_spans
 from dayloom.sensors.findings import Findings
-from dayloom.sensors.schema import KEY, SensorSettings
+from dayloom.sensors.schema import KEY, PART_HOURS, SensorSettings
 
 # Minutes further apart than this belong to different sleeps. A change of the clock alone does not part them.
 _BREAK_MINUTES = 61
@@ -64,8 +64,15 @@ def sleep_days(episodes: pl.DataFrame, clock: Clock, settings: SensorSettings, f
 
 
 def lock_days(locks: pl.DataFrame, clock: Clock, settings: SensorSettings) -> pl.DataFrame:
-    """The same features from the phone's locks. The short locks of every day are not worth reporting as naps."""
+    """The same features from the phone's locks. The short locks of every day are not worth reporting as naps.
+
+    A lock must reach into the night, or an idle afternoon would stand in wherever the night's own lock is too long.
+    """
+    midnight = night_of(pl.col("start"), clock).cast(pl.Datetime("us")) + pl.duration(days=1)
     locks = locks.filter((minutes_between() / 60).is_between(settings.min_sleep_hours, settings.max_sleep_hours))
+    locks = locks.filter(
+        clock.local(pl.col("start")) < midnight + pl.duration(hours=PART_HOURS), clock.local(pl.col("end")) > midnight
+    )
     return _main_sleeps(locks.with_columns(minutes_asleep=minutes_between()), clock, settings, Findings())
 
 
