@@ -1,0 +1,87 @@
+"""A Markov chain over a day's slots whose share of each activity in each slot is a given profile.
+
+A state is the present activity and a little memory of the day so far. `successors[a, s]` is the state after doing
+activity a in state s, and `affinity[a, s]` says how readily that happens. State 0 is the start of the day.
+At each slot the activities are given weights that carry the states' distribution onto the profile's next row.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from dayloom.diaries.imputers.panel import Floats, Rows
+from dayloom.grid import Codes
+
+TOLERANCE = 5e-4
+MAX_STEPS = 60
+FLOOR = 1e-6
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
+def couple(profile: Floats, affinity: Floats, successors: Rows, flows: NDArray[np.float64]) -> Floats:
+    """The weights, of shape (slots, activities). Adds the expected count of each move to `flows`."""
+    activities, states = affinity.shape
+    weights = np.empty(profile.shape, np.float32)
+    weight, change = np.ones(activities, np.float32), np.empty(activities, np.float32)
+    mass, inverse = np.zeros(states, np.float32), np.empty(states, np.float32)
+    mass[0] = 1
+    for slot in range(len(profile)):
+        for step in range(MAX_STEPS):
+            inverse[:] = 0
+            for activity in range(activities):
+                for state in range(states):
+                    inverse[state] += affinity[activity, state] * weight[activity]
+            for state in range(states):
+                inverse[state] = np.float32(1) / inverse[state]
+            worst = 0.0
+            for activity in range(activities):
+                share, square = np.float32(0), np.float32(0)
+                for state in range(states):
+                    chance = affinity[activity, state] * weight[activity] * inverse[state]
+                    share += mass[state] * chance
+                    square += mass[state] * chance * chance
+                wanted = max(profile[slot, activity], FLOOR)
+                worst = max(worst, abs(share - wanted))
+                # Plain rescaling (Sinkhorn) crawls when most stay put, so the step is divided by the share that moves.
+                moving = max(share - square, 0.02 * share) + 1e-30
+                step_size = min(max(0.35 * (wanted - share) / moving, -0.6), 0.6)
+                change[activity] = (1 + step_size) / (1 - step_size)
+            if worst < TOLERANCE or step == MAX_STEPS - 1:
+                break
+            largest = np.float32(0)
+            for activity in range(activities):
+                weight[activity] *= change[activity]
+                largest = max(largest, weight[activity])
+            for activity in range(activities):
+                weight[activity] = max(weight[activity] / largest, 1e-12)
+
+        for state in range(states):
+            inverse[state] *= mass[state]
+            mass[state] = 0
+        for activity in range(activities):
+            weights[slot, activity] = weight[activity]
+            for state in range(states):
+                flow = inverse[state] * affinity[activity, state] * weight[activity]
+                flows[activity, state] += flow
+                mass[successors[activity, state]] += flow
+    return weights
+
+
+@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def walk(weights: Floats, affinity: Floats, successors: Rows, luck: NDArray[np.float64]) -> Codes:
+    """One day for each row of `luck`, which is uniform and of shape (draws, slots)."""
+    days = np.empty(luck.shape, np.uint8)
+    running = np.empty(len(affinity))
+    for draw in range(len(luck)):
+        state = 0
+        for slot in range(len(weights)):
+            total = 0.0
+            for activity in range(len(affinity)):
+                total += affinity[activity, state] * weights[slot, activity]
+                running[activity] = total
+            chosen = 0
+            while running[chosen] < luck[draw, slot] * total:
+                chosen += 1
+            days[draw, slot] = chosen
+            state = successors[chosen, state]
+    return days
