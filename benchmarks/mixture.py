@@ -97,9 +97,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--persons", type=int, default=1086)
     parser.add_argument("--days", type=int, default=148)
-    parser.add_argument(
-        "--noise", type=float, nargs="*", default=[1, 2], help="at 2 the types overlap, as real ones do"
-    )
+    parser.add_argument("--noise", type=float, nargs="*", default=[1, 2], help="the spread within a type")
     arguments = parser.parse_args()
     print(f"{'':<26}{'wall s':>8}{'CPU s':>8}", flush=True)
     fresh = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)

@@ -36,7 +36,7 @@ def test_agrees_with_scikit_learn(covariance):
     assert ours.bic(points) == pytest.approx(theirs.bic(points), abs=1e-3)
 
 
-@pytest.mark.parametrize("count", [300, 9000], ids=["whole", "sampled start"])
+@pytest.mark.parametrize("count", [300, 40_000], ids=["whole", "sampled start"])
 def test_a_weight_is_that_many_copies_in_any_order(count):
     points, _ = blobs(count)
     random = np.random.default_rng(1)
@@ -46,6 +46,13 @@ def test_a_weight_is_that_many_copies_in_any_order(count):
     weighted = fit_mixture(points, options, weights)
     assert_same(weighted, fit_mixture(copies, options))
     assert weighted.bic(points, weights) == pytest.approx(weighted.bic(copies))
+
+
+def test_many_points_reach_the_fit_of_the_whole_set_and_not_of_the_sample():
+    points, labels = blobs(40_000)
+    options = MixtureOptions(components=3, tolerance=1e-8, starts=2)
+    reached, best = (fit_mixture(points, options, initial=start).bic(points) for start in (None, labels))
+    assert reached == pytest.approx(best, abs=0.01)
 
 
 def test_a_point_is_placed_alike_alone_in_a_batch_and_after_storage():

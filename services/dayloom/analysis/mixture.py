@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
-from dayloom.analysis.mixture_start import kmeans_start
+from dayloom.analysis.mixture_start import kmeans_start, sample
 from dayloom.analysis.mixture_terms import Covariance, Floats, Terms
 from dayloom.errors import InvalidInputError
-from dayloom.progress import Progress, silent
+from dayloom.progress import Progress, silent, span
 from dayloom.schema import Options
 from dayloom.state import State
 
@@ -21,6 +21,8 @@ __all__ = ["Covariance", "Mixture", "MixtureOptions", "fit_mixture"]
 _LOG_FLOOR = -200.0
 # Variances come from differences of squares, so those below this share of the largest square are rounding.
 _ROUNDING = 1e-11
+_REHEARSAL_POINTS = 12_000
+_REHEARSAL_POINTS_PER_TERM = 15
 
 
 class MixtureOptions(Options):
@@ -145,32 +147,59 @@ def fit_mixture(
     ridge = np.maximum(options.regularisation, _ROUNDING * np.maximum(distinct.max(axis=0), -distinct.min(axis=0)) ** 2)
     terms = Terms(len(centre), options.covariance)
     if initial is None:
-        starts = []
-        for random in np.random.default_rng(options.seed).spawn(options.starts):
-            progress("mixture", 0.0)
-            starts.append(terms.moments(*kmeans_start(distinct, totals, options.components, random)))
+        moments = _starts(terms, distinct, totals, ridge, options, span(progress, 0, 0.3))
     else:
         start = np.asarray(initial)
         shares = np.eye(options.components)[start] if start.ndim == 1 else start
-        starts = [terms.moments(given - centre, shares * counts[:, None])]
+        moments = terms.moments(given - centre, shares * counts[:, None])[None]
+    likelihoods, iterations, running = _climb(terms, moments, distinct, totals, ridge, options, span(progress, 0.3, 1))
+    best = int(likelihoods.argmax())
+    shares, means, covariances = terms.estimate(moments[best], ridge)
+    return Mixture(shares, means + centre, covariances, options.covariance, int(iterations[best]), not running[best])
 
+
+def _starts(
+    terms: Terms, points: Floats, weights: Floats, ridge: Floats, options: MixtureOptions, progress: Progress
+) -> Floats:
+    """Sums of terms (starts, components, terms). With many points, the slow early steps are taken on a sample."""
+    random = np.random.default_rng(options.seed)
+    starts = []
+    for stream in random.spawn(options.starts):
+        progress("mixture", 0.0)
+        starts.append(terms.moments(*kmeans_start(points, weights, options.components, stream)))
     moments = np.stack(starts)
+    size = max(_REHEARSAL_POINTS, _REHEARSAL_POINTS_PER_TERM * options.components * terms.count)
+    if len(points) > 3 * size:
+        _climb(terms, moments, *sample(points, weights, size, random), ridge, options, progress)
+    return moments
+
+
+def _climb(
+    terms: Terms,
+    moments: Floats,
+    points: Floats,
+    weights: Floats,
+    ridge: Floats,
+    options: MixtureOptions,
+    progress: Progress,
+) -> tuple[Floats, NDArray[np.intp], NDArray[np.bool_]]:
+    """Runs EM on `moments` in place. Returns each start's mean log-likelihood, steps, and whether it was cut short.
+
+    All starts share one pass over the points, so the terms are built once a step and never held whole.
+    """
     likelihoods = np.full(len(moments), -np.inf)
-    iterations = np.zeros(len(moments), int)
+    iterations = np.zeros(len(moments), np.intp)
     running = np.ones(len(moments), bool)
-    # All starts share one pass over the points, so the terms are built once a step and never held whole.
     for step in range(1, options.max_iterations + 1):
         coefficients = terms.coefficients(*terms.estimate(moments[running], ridge))
-        moments[running], reached = _expect(terms, coefficients, distinct, totals)
+        moments[running], reached = _expect(terms, coefficients, points, weights)
         gains = np.abs(reached - likelihoods[running])
         likelihoods[running], iterations[running] = reached, step
         running[running] = gains >= options.tolerance
         progress("mixture", 1 - running.mean() * 0.97**step)
         if not running.any():
             break
-    best = int(likelihoods.argmax())
-    shares, means, covariances = terms.estimate(moments[best], ridge)
-    return Mixture(shares, means + centre, covariances, options.covariance, int(iterations[best]), not running[best])
+    return likelihoods, iterations, running
 
 
 def _distinct(points: Floats, weights: Floats) -> tuple[Floats, Floats]:

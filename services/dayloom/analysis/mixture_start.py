@@ -15,7 +15,7 @@ def kmeans_start(
     points: Floats, weights: Floats, components: int, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Some of the distinct points (sample, features), and the weight each gives to each cluster (sample, clusters)."""
-    points, weights = _sample(points, weights, max(_SAMPLE, _SAMPLE_PER_COMPONENT * components), random)
+    points, weights = sample(points, weights, max(_SAMPLE, _SAMPLE_PER_COMPONENT * components), random)
     labels = _nearest(points, _spread_centres(points, weights, components, random))
     one_hot = np.eye(components)
     shares = one_hot[labels] * weights[:, None]
@@ -30,7 +30,7 @@ def kmeans_start(
     return points, shares
 
 
-def _sample(points: Floats, weights: Floats, size: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+def sample(points: Floats, weights: Floats, size: int, random: np.random.Generator) -> tuple[Floats, Floats]:
     """Priority sampling: heavy points are always kept, and weighted sums stay unbiased."""
     if len(points) <= size:
         return points, weights
@@ -59,4 +59,4 @@ def _spread_centres(points: Floats, weights: Floats, components: int, random: np
 def _nearest(points: Floats, centres: Floats) -> NDArray[np.intp]:
     scores = points @ centres.T
     scores -= 0.5 * np.einsum("kd,kd->k", centres, centres)
-    return scores.argmax(axis=1)
+    return np.asarray(scores.argmax(axis=1))

@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dayloom.analysis.mixture import Mixture, fit_mixture
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.signatures.sequences import Sequences
 from dayloom.errors import InvalidInputError
 from dayloom.progress import Progress, silent, span
@@ -23,7 +24,6 @@ from dayloom.sensors.schema import (
     SensorModelSummary,
     SensorSettings,
 )
-from dayloom.sensors.usable import Floats
 from dayloom.state import State
 
 UNUSUAL = 0.99

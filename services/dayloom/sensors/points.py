@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.errors import InvalidInputError
 from dayloom.sensors.assemble import SensorDays
 from dayloom.sensors.schema import KEY, MAX_FEATURES, SensorSettings
-from dayloom.sensors.usable import Floats, blank_zero_days, exclusions, feature_values, z_scores
+from dayloom.sensors.usable import blank_zero_days, exclusions, feature_values, is_complete, z_scores
 
 
 def standard_points(data: SensorDays, features: Sequence[str] | None = None) -> tuple[pl.DataFrame, Floats]:
@@ -36,7 +37,7 @@ def new_points(
     days = blank_zero_days(days)
     values = feature_values(days, features)
     lacking = np.isnan(values)
-    complete = ~lacking.any(axis=1)
+    complete = is_complete(values)
     reasons = [
         f"The day lacks {', '.join(np.compress(row, features))}; a day's total of zero counts as lacking."
         if row.any()
@@ -56,7 +57,7 @@ def new_points(
                 f"Person {person!r} has {count} days with every feature, and needs {settings.min_days}, since a day "
                 "is measured against the person's own. Send more of their days, or name a dataset that has them."
             )
-    points = z_scores(values[complete], persons, feature_values(baseline, features), baseline["person_id"])
+    points = z_scores(values[complete.to_numpy()], persons, feature_values(baseline, features), baseline["person_id"])
     keys = days.select(KEY).with_columns(reason=pl.Series(reasons, dtype=pl.String))
     return keys, np.clip(points, -1e6, 1e6)
 
@@ -76,7 +77,7 @@ def _baseline(
     for source in (
         stored.filter(exclusions(stored, features, settings).is_null()),
         both.filter(exclusions(both, features, settings).is_null()),
-        both.filter(~np.isnan(feature_values(both, features)).any(axis=1)),
+        both.filter(is_complete(feature_values(both, features))),
     ):
         unserved = source.join(baseline, on="person_id", how="anti", maintain_order="left")
         baseline = pl.concat([baseline, unserved], how="diagonal_relaxed")

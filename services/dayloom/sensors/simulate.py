@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.native import conform
 from dayloom.sensors.assemble import SensorDays, build_sensor_days
 from dayloom.sensors.schema import FEATURES, KEY, SensorSettings
 from dayloom.sensors.simulate_records import raw_records
-from dayloom.sensors.usable import Floats
 
 TRAITS = ("extraversion", "agreeableness", "conscientiousness", "neuroticism", "openness")
 PLANTED_TRAIT = "conscientiousness"

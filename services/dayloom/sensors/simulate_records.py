@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.sensors.schema import PART_HOURS, PARTS, SCREEN, STEPS
-from dayloom.sensors.usable import Floats
 
 _USES_PER_PART = (2, 12, 14, 12)
 
@@ -16,7 +16,7 @@ def raw_records(features: pl.DataFrame, random: np.random.Generator) -> dict[str
 
     def times(minutes: Floats) -> NDArray[np.datetime64]:
         """From minutes after each day's midnight, shape (days, records)."""
-        return (midnights[:, None] + (minutes * 60e3).round().astype("timedelta64[ms]")).ravel()
+        return np.ravel(midnights[:, None] + (minutes * 60e3).round().astype("timedelta64[ms]"))
 
     def persons(records: int) -> pl.Series:
         return features["person_id"].gather(np.arange(features.height, dtype=np.uint32).repeat(records))

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.errors import InvalidInputError
 from dayloom.sensors.schema import KEY, SCREEN, SLEEP, STEPS, SensorSettings
-
-Floats = NDArray[np.float64]
 
 UNRECORDED = {"zero_steps": STEPS, "zero_screen": SCREEN}
 """The features that a day's total of zero makes missing, by rule."""
@@ -52,9 +50,13 @@ def feature_values(days: pl.DataFrame, features: Sequence[str]) -> Floats:
     return values
 
 
+def is_complete(values: Floats) -> pl.Series:
+    return pl.Series(np.isnan(values).sum(axis=1) == 0)
+
+
 def exclusions(days: pl.DataFrame, features: Sequence[str], settings: SensorSettings) -> pl.Series:
     """Why each day cannot be used with these features, or null. The days are sorted by person and date."""
-    lacking = pl.Series(np.isnan(feature_values(days, features)).any(axis=1) | (not features))
+    lacking = ~is_complete(feature_values(days, features)) | (not features)
     edge = _first_or_last(days) & settings.drop_first_and_last
     flags = days.select("person_id").with_columns(edge=edge, lacking=lacking)
     usable_days = (~pl.col("edge") & ~pl.col("lacking")).sum().over("person_id")

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import chi2
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.signatures.distances import divergence_terms
 from dayloom.analysis.signatures.schema import Distance
-from dayloom.analysis.signatures.sequences import Floats, Indices, Sequences, run_rows
+from dayloom.analysis.signatures.sequences import Indices, Sequences, run_rows
 
 
 def baseline_distances(persons: Sequences, days: int, distance: Distance) -> Floats:

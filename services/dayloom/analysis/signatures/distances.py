@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.signatures.schema import Distance
-from dayloom.analysis.signatures.sequences import Floats, Indices
+from dayloom.analysis.signatures.sequences import Indices
 
 _BLOCK_ROWS = 32
 
@@ -46,7 +47,7 @@ def _between(left: Floats, right: Floats, distance: Distance, *, lower: bool = F
     """Shape (left, right). With `lower`, only the lower triangle is sure to be filled."""
     if distance == "cosine":
         left, right = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (left, right))
-        return np.maximum(1 - left @ right.T, 0)
+        return np.asarray(np.maximum(1 - left @ right.T, 0))
     # Shares of a few days take few values, so the logarithms go into a small table for each day type.
     divergences = np.zeros((len(left), len(right)))
     for one, other in zip(left.T, right.T, strict=True):

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import ttest_ind_from_stats
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.signatures.distances import window_distances
 from dayloom.analysis.signatures.schema import KINDS, Persistence, SignatureFigures, SignatureKind, SignatureOptions
-from dayloom.analysis.signatures.sequences import Floats, Indices, Sequences
+from dayloom.analysis.signatures.sequences import Indices, Sequences
 from dayloom.errors import InvalidInputError
 from dayloom.progress import Progress
 

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.signatures.schema import SignatureOptions
-from dayloom.analysis.signatures.sequences import Floats
 from dayloom.errors import InvalidInputError
 
 _NOT_ATTRIBUTES = ("person_id", "household_id", "weight", "time_zone")
@@ -52,14 +52,16 @@ def choose_predictors(persons: pl.DataFrame, options: SignatureOptions, usable: 
     columns = [("intercept", np.ones(complete.sum()))]
     for attribute in attributes:
         columns += _columns(attribute.filter(complete))
+        if len(columns) > _MAX_TERMS:
+            raise InvalidInputError(f"A regression takes at most {_MAX_TERMS} terms. Name fewer in `attributes`.")
     needed = len(columns) + 2 if named else len(columns) * _PERSONS_PER_TERM
-    if complete.sum() < needed or len(columns) > _MAX_TERMS:
+    if complete.sum() < needed:
         raise InvalidInputError(
-            f"A regression takes at most {_MAX_TERMS} terms, and these {len(columns)} need {needed} persons with every "
-            f"attribute; there are {complete.sum()}. Name fewer in `attributes`."
+            f"{len(columns)} terms need {needed} persons with two windows and every attribute, and there are "
+            f"{complete.sum()}. Name fewer in `attributes`."
         )
     terms, values = [term for term, _ in columns], np.column_stack([column for _, column in columns])
-    left_over = np.abs(np.linalg.qr(values, mode="r").diagonal())
+    left_over = np.abs(np.linalg.qr(values).R.diagonal())
     if (redundant := left_over <= 1e-9 * np.linalg.norm(values, axis=0)).any():
         raise InvalidInputError(
             f"{terms[redundant.argmax()]!r} is the same for everyone, or follows from the attributes before it. "

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.signatures.predictors import Predictors, choose_predictors
 from dayloom.analysis.signatures.schema import Coefficient, Regression, SignatureKind, SignatureOptions
-from dayloom.analysis.signatures.sequences import Floats
 from dayloom.errors import InvalidInputError
 
 

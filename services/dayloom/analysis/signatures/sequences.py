@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from dayloom.analysis.mixture_terms import Floats
+
 Indices = NDArray[np.intp]
 
 
