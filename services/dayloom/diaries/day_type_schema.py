@@ -37,8 +37,8 @@ class DayType(Document):
     day_type: int
     description: str
     """Read from the profile, so it describes the type and not one person's day."""
-    medoid: str
-    """The most typical of the type's reported chains."""
+    medoid: str | None
+    """The most typical of the type's reported chains. It is somebody's day, so aggregate keys get null."""
     day_count: int
     """Days whose largest membership is this type."""
     share: float

@@ -38,7 +38,7 @@ class Diary:
     """`DAYS_SCHEMA`, sorted by person and day. Each diarist has every day from 1 to 7, or to their last.
 
     `status` is observed, missing or rejected, and only an observed day has a chain. Consecutive day numbers are
-    consecutive dates. `date`, `weekday` and `weight` are null where they are unknown.
+    consecutive dates unless the records say otherwise. `date`, `weekday` and `weight` are null where they are unknown.
     """
     persons: pl.DataFrame
     """One row for each diarist, sorted: person_id, household_id and weight (both may be null), then attributes."""

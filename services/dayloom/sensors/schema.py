@@ -7,7 +7,7 @@ from zoneinfo import available_timezones
 from pydantic import Field, model_validator
 
 from dayloom.analysis.mixture import Covariance, MixtureOptions
-from dayloom.schema import Document, Options
+from dayloom.schema import ColumnName, Document, Options
 
 PARTS = ("night", "morning", "afternoon", "evening")
 PART_HOURS = 6
@@ -57,7 +57,7 @@ class SensorSettings(Options):
 
 class SensorFitOptions(Options):
     day_types: int = Field(8, ge=2, le=50)
-    features: list[str] | None = Field(None, min_length=1, max_length=MAX_FEATURES)
+    features: list[ColumnName] | None = Field(None, min_length=1, max_length=MAX_FEATURES)
     """By default every feature of the dataset. A day is used if it has all of these."""
     covariance: Covariance = "full"
     starts: int = Field(5, ge=1, le=50)

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from dayloom.schema import Document, Options
+from dayloom.schema import ColumnName, Document, Options
 
 Distance = Literal["jensen-shannon", "cosine"]
 SignatureKind = Literal["ranked", "unranked", "transition"]
@@ -25,11 +25,11 @@ class SignatureOptions(Options):
     permutations: int = Field(1999, ge=99, le=20_000)
     pool_size: int = Field(1200, ge=10, le=3000)
     """More persons than this are split at random into pools, and compared within their pool."""
-    attributes: list[str] | None = Field(None, max_length=50)
+    attributes: list[ColumnName] | None = Field(None, max_length=50)
     """What self-distance is regressed on. By default every attribute that suits; an empty list means none."""
-    rescale: dict[str, tuple[float, float]] = {}
+    rescale: dict[ColumnName, tuple[float, float]] = {}
     """The lowest and highest possible score of attributes that are to be put on a scale of 1 to 5."""
-    random_intercept: str | None = None
+    random_intercept: ColumnName | None = None
     """An attribute that is the same wherever one person recurs under several ids. Each value gets an intercept."""
     wave_gap_days: int | None = Field(None, ge=2, le=3660)
     """A longer gap in a person's days starts a new wave, with its own windows and a random intercept per person."""

@@ -1,0 +1,79 @@
+"""Tables and states kept as objects. Tables are split into Parquet parts, so a reader holds one at a time."""
+
+import io
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from dayloom.state import State
+from dayloom.store.model_file import dump_state, load_state
+from dayloom.store.objects import Manifest, Objects, Part
+
+
+def person_blocks(frame: pl.DataFrame, rows: int) -> Iterator[pl.DataFrame]:
+    """Slices of about this many rows that never split a person. An empty frame gives one empty slice."""
+    starts = np.append(frame["person_id"].is_first_distinct().arg_true().to_numpy(), frame.height)
+    cuts = np.unique(starts[np.searchsorted(starts, np.arange(rows, frame.height, rows))]).tolist()
+    start = 0
+    for end in [*(cut for cut in cuts if cut < frame.height), frame.height]:
+        yield frame.slice(start, end - start)
+        start = end
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What one dataset or result holds."""
+
+    objects: Objects
+    manifest: Manifest
+
+    def state(self, name: str) -> State:
+        return load_state(self.objects.get(self.manifest[name][0]))
+
+    def part(self, name: str, index: int) -> pl.DataFrame:
+        return pl.read_parquet(self.objects.get(self.manifest[name][index]))
+
+    def parts(self, name: str) -> Iterator[pl.DataFrame]:
+        return (self.part(name, index) for index in range(len(self.manifest[name])))
+
+    def table(self, name: str) -> pl.DataFrame:
+        return pl.concat(self.parts(name), rechunk=True)
+
+    def persons(self, name: str, person_ids: Sequence[str]) -> pl.DataFrame:
+        """Some persons' rows of a table that was written with `add_sorted`."""
+        firsts = [part.get("first_person", "") for part in self.manifest[name]]
+        indices = sorted({max(bisect_right(firsts, person_id) - 1, 0) for person_id in person_ids})
+        return pl.concat(self.part(name, index).filter(pl.col("person_id").is_in(person_ids)) for index in indices)
+
+
+@dataclass
+class ContentWriter:
+    """Writes under a prefix of its own, so nothing is seen until a row takes the manifest."""
+
+    objects: Objects
+    prefix: str
+    manifest: Manifest = field(default_factory=dict)
+
+    def add_state(self, name: str, state: State) -> None:
+        self._add(name, dump_state(state), "safetensors")
+
+    def add_table(self, name: str, frame: pl.DataFrame) -> Part:
+        file = io.BytesIO()
+        frame.write_parquet(file, compression_level=1, statistics=False)
+        return self._add(name, file.getvalue(), "parquet")
+
+    def add_sorted(self, name: str, frame: pl.DataFrame, *, rows: int = 20_000) -> None:
+        """Appends rows that are sorted by person and follow those already written."""
+        for block in person_blocks(frame, rows):
+            if block.height:
+                self.add_table(name, block)["first_person"] = block["person_id"][0]
+            elif name not in self.manifest:
+                self.add_table(name, block)
+
+    def _add(self, name: str, content: bytes, extension: str) -> Part:
+        parts = self.manifest.setdefault(name, [])
+        parts.append(self.objects.put(f"{self.prefix}/{name}-{len(parts)}.{extension}", content))
+        return parts[-1]

@@ -1,0 +1,39 @@
+"""A fitted object's state as one safetensors file."""
+
+from typing import Any
+
+import numpy as np
+import orjson
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from dayloom.errors import ConflictError
+from dayloom.state import State
+
+FORMAT = 1
+_HEADER = "header.json"
+
+
+def dump_state(state: State) -> bytes:
+    arrays: dict[str, NDArray[Any]] = {}
+
+    def outline(node: State, path: str) -> dict[str, Any]:
+        arrays.update({f"{path}/{name}": np.asarray(array, order="C") for name, array in node.arrays.items()})
+        parts = {name: outline(part, f"{path}/{name}") for name, part in node.parts.items()}
+        return {"values": node.values, "arrays": list(node.arrays), "parts": parts}
+
+    header = orjson.dumps({"format": FORMAT, "state": outline(state, "")}, option=orjson.OPT_SERIALIZE_NUMPY)
+    return safetensors.numpy.save({**arrays, _HEADER: np.frombuffer(header, np.uint8)})
+
+
+def load_state(content: bytes) -> State:
+    arrays = safetensors.numpy.load(content)
+    header = orjson.loads(arrays[_HEADER].tobytes())
+    if header["format"] > FORMAT:
+        raise ConflictError(f"This file is in format {header['format']}, from a later release. Upgrade Dayloom.")
+
+    def build(node: dict[str, Any], path: str) -> State:
+        parts = {name: build(part, f"{path}/{name}") for name, part in node["parts"].items()}
+        return State(node["values"], {name: arrays[f"{path}/{name}"] for name in node["arrays"]}, parts)
+
+    return build(header["state"], "")
