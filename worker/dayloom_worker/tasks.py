@@ -1,0 +1,57 @@
+"""What runs in a worker's child processes."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import structlog
+from celery import signals
+
+from dayloom.errors import UnavailableError
+from dayloom.jobs.runner import run_job
+from dayloom.jobs.warm_up import start_warming
+from dayloom.logs import configure_logs
+from dayloom.settings import Settings
+from dayloom.store.store import Store
+from dayloom_worker.broker import TASK, announce_due, create_celery
+
+ALIVE_FILE_VARIABLE = "_DAYLOOM_WORKER_ALIVE_FILE"
+
+app = create_celery(Settings())
+log = structlog.get_logger()
+
+
+class _Child:
+    def stopping(self) -> bool:
+        # A file, unlike a signal, also reaches a child that is starting up or is inside compiled code.
+        return not Path(os.environ[ALIVE_FILE_VARIABLE]).exists()
+
+    def abort(self) -> None:
+        log.warning("ending the process to stop its job")
+        os._exit(1)
+
+
+@cache
+def _store() -> Store:
+    return Store(Settings())
+
+
+def run(job_id: str) -> None:
+    try:
+        run_job(_store(), job_id, _Child())
+    except UnavailableError as error:
+        log.warning("job could not be claimed", job_id=job_id, cause=error.detail)
+    announce_due(app, _store())
+
+
+def _set_up_logs(**_: object) -> None:
+    configure_logs()
+
+
+def _start_child(**_: object) -> None:
+    start_warming(_store().settings)
+
+
+app.task(name=TASK)(run)
+signals.setup_logging.connect(_set_up_logs)
+signals.worker_process_init.connect(_start_child)
