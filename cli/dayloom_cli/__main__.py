@@ -1,0 +1,3 @@
+from dayloom_cli.main import main
+
+main()
