@@ -13,7 +13,8 @@ from dayloom.quality import Finding
 from dayloom.tables.cells import Cells
 from dayloom.tables.checks import header_faults, named_by_files
 from dayloom.tables.diary_tables import read_chains, read_days, read_episodes, read_trips
-from dayloom.tables.households import members, note_unjoined
+from dayloom.tables.fields import OPEN_TABLES
+from dayloom.tables.households import with_households
 from dayloom.tables.keyed import combine, distinct_rows
 from dayloom.tables.layout import Layout
 from dayloom.tables.limits import Budget, ReadLimits
@@ -57,20 +58,32 @@ def read_batch(
     sources = route(open_sheets(uploads, layout, known_names(layout), Budget(limits), log), kind, layout, log)
     if not sources and not log.faults:
         raise InvalidInputError("The batch holds no table. Send a file for each table, named after it.")
+    _check_width(sources, limits)
     pieces: Pieces = defaultdict(list)
     filters = Filters()
-    has_rows: dict[str, bool] = defaultdict(bool)
+    empty = []
     for source in sources:
         with log.collecting():
-            seen, has_rows[source.into] = has_rows[source.into], True
-            has_rows[source.into] = _read_source(source, grid, filters, pieces, log) or seen
-    for table, file in {source.into: source.first.file for source in sources if not has_rows[source.into]}.items():
+            if not _read_source(source, grid, filters, pieces, log):
+                empty.append(source)
+    # One person's file may well be empty, so only a table with no rows at all is a fault.
+    filled = {source.into for source in sources if source not in empty}
+    for table, file in {source.into: source.first.file for source in empty if source.into not in filled}.items():
         log.fault(Fault(table=table, file=file, message="The file is empty: it has no rows. Fill it or leave it out."))
     tables = _finish(pieces, layout, stored or {}, log)
     log.raise_faults()
     if not tables:
         raise InvalidInputError("No row is left after the layout's filters and blank records. Check both.")
     return Batch(tables, log.notes)
+
+
+def _check_width(sources: Sequence[Source], limits: ReadLimits) -> None:
+    """Files with different attributes or features make one table that has them all."""
+    for table in OPEN_TABLES:
+        alike = [source for source in sources if source.into == table]
+        columns = len({name for source in alike for name in (*source.present, *source.others)})
+        rows = sum(sheet.rows for source in alike for sheet in source.sheets.values())
+        Budget(limits).spend_table(f"The table {table}", rows, columns)
 
 
 def _read_source(source: Source, grid: Grid, filters: Filters, pieces: Pieces, log: Log) -> bool:
@@ -81,7 +94,7 @@ def _read_source(source: Source, grid: Grid, filters: Filters, pieces: Pieces, l
         raise InvalidInputError.of(faults)
     if named_by_files(source):
         log.note("person_from_file", len(source.sheets), {"file": source.first.file})
-    ignored = [source.header(name) for name in source.unused if name not in source.others]
+    ignored = [source.header(name) for name in source.unused]
     log.note("columns_ignored", len(ignored), {"table": source.into, "columns": ignored[:20]})
     has_rows = False
     for block in source.blocks():
@@ -116,7 +129,8 @@ def _read_block(cells: Cells, grid: Grid) -> Iterator[tuple[str, pl.DataFrame]]:
 
 
 def _finish(pieces: Pieces, layout: Layout, stored: Tables, log: Log) -> dict[str, pl.DataFrame]:
-    _join_households(pieces, layout, stored.get("persons"), log)
+    households = pieces.pop("households", [])
+    pieces["persons"] = with_households(pieces["persons"], households, layout, stored.get("persons"), log)
     tables = {}
     for name, frames in pieces.items():
         if not frames:
@@ -136,15 +150,3 @@ def _finish(pieces: Pieces, layout: Layout, stored: Tables, log: Log) -> dict[st
         if rows.height:
             tables[name] = rows
     return tables
-
-
-def _join_households(pieces: Pieces, layout: Layout, stored: pl.DataFrame | None, log: Log) -> None:
-    if sent := pieces.pop("households", None):
-        joined = members(combine("households", sent, ["household_id"], None, log), pieces["persons"], stored, log)
-        if joined.is_empty() and not log.faults:
-            message = "Nobody belongs to these households. Send them with a persons table whose household_id matches."
-            log.fault(Fault(table="households", file=log.files[sent[0][FILE][0]], message=message))
-        pieces["persons"].append(joined)
-    elif (table := layout.tables.get("households")) is not None:
-        note_unjoined(pieces["persons"], log)
-        log.note("household_filter_skipped", len(table.filters), *({"column": rule.column} for rule in table.filters))

@@ -9,7 +9,7 @@ from dayloom.quality import EXAMPLES
 from dayloom.tables.fields import NO_ANSWER, TIME_FIELDS
 from dayloom.tables.layout import Column
 from dayloom.tables.log import FAULTS_PER_CHECK, Log
-from dayloom.tables.numbers import marks_shown, plain_numbers, read_with
+from dayloom.tables.numbers import divided, marks_shown, plain_numbers, read_with
 from dayloom.tables.sheet import FILE, ROW
 from dayloom.tables.source import Source
 from dayloom.tables.spelling import among, blank, fold, quoted, tidy, translate
@@ -135,6 +135,8 @@ class Cells:
 
     def word(self, field: str, words: Mapping[str, object], dtype: pl.DataType, choices: str) -> pl.Series:
         """A field that holds one of a few words, which are given folded."""
+        if not self.has(field):
+            return self.constant(None, dtype)
         cells = self.text(field)
         meant = translate(cells, lambda cell: words.get(fold(cell)), dtype)
         message = f"The code {{}} is unknown. Use {choices}, or give its meaning under `codes` in a layout."
@@ -143,7 +145,7 @@ class Cells:
 
     def number(self, field: str, *, lowest: float | None = None) -> pl.Series:
         spec, origin, cells = self.spec(field), self.origin(field), self.text(field)
-        numbers = self.parse_numbers(cells, origin) / spec.divide_by + spec.add
+        numbers = divided(self.parse_numbers(cells, origin), spec.divide_by) + spec.add
         if spec.zero_beside and self.has(field):
             beside = plain_numbers(self.column(spec.zero_beside).str.replace_all("[ ,.]", ""))
             numbers = numbers.set(numbers.is_null() & (beside >= 0).fill_null(False), 0)
@@ -164,7 +166,7 @@ class Cells:
             f"The {field} must be a whole number from {lowest} to {highest}, not {{}}.",
             self.raw(field),
         )
-        return numbers.clip(lowest, highest).cast(pl.Int32)
+        return blank(numbers, bad | (numbers < lowest)).cast(pl.Int32)
 
     def parse_numbers(self, cells: pl.Series, column: str) -> pl.Series:
         numbers = plain_numbers(cells)

@@ -25,13 +25,18 @@ from dayloom.tables.sheet import (
 )
 
 _SEPARATORS = ",;\t|"
-_BLOCK_BYTES = 2**24
+_NOT_TEXT = "This is not a table, or its text is damaged. Send CSV (as UTF-8), xlsx, Parquet or JSON."
+_BLOCK_BYTES = 2**23
+_LONGEST_ROW = 2**22
 _HEAD_BYTES = 2**20
 
 
 def read_delimited(file: str, data: bytes, known: Collection[str], budget: Budget) -> Sheet:
     if not data.isascii():
-        data = (UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "").encode()
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        if text.contains_replacement_characters:
+            raise unreadable(file, _NOT_TEXT)
+        data = (text.unicode_markup or "").encode()
     if b"\r" in data and data.count(b"\r") > data.count(b"\r\n"):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     lines = data.count(b"\n") - data.endswith(b"\n")
@@ -39,9 +44,9 @@ def read_delimited(file: str, data: bytes, known: Collection[str], budget: Budge
 
     head = list(islice(io.BytesIO(data[:_HEAD_BYTES]), HEADER_ROWS))
     if head and b"\0" in head[0].rstrip(b"\0\r\n"):
-        raise unreadable(file, "This is not a table. Send CSV (as UTF-8), xlsx, Parquet or JSON.")
+        raise unreadable(file, _NOT_TEXT)
     candidates = []
-    for separator in _SEPARATORS:
+    for separator in [mark for mark in _SEPARATORS if mark == "," or mark.encode() in b"".join(head)]:
         rows, ends = _head_rows(head, separator)
         if any(cell.strip() for row in rows for cell in row):
             position = find_header(rows, known)
@@ -59,7 +64,11 @@ def read_delimited(file: str, data: bytes, known: Collection[str], budget: Budge
         header.pop()
     names = tuple(unguarded(pl.Series(header))) if b"'" in data[:end] else tuple(header)
     return Sheet(
-        file, names, lambda: _blocks(file, data, end, position + 2, separator, len(names)), separator=separator
+        file,
+        names,
+        lines - position,
+        lambda: _blocks(file, data, end, position + 2, separator, len(names)),
+        separator=separator,
     )
 
 
@@ -78,6 +87,8 @@ def _head_rows(head: list[bytes], separator: str) -> tuple[list[list[str]], list
 def _blocks(file: str, data: bytes, start: int, row: int, separator: str, width: int) -> Iterator[pl.DataFrame]:
     while start < len(data):
         end = _block_end(data, start, width)
+        if end - start > 2 * _BLOCK_BYTES + _LONGEST_ROW:
+            raise unreadable(file, "A row from here on is megabytes long. Check the file's line ends.", row)
         text = data[start:end]
         block = numbered(_parse(file, text, row, separator, width), row)
         surplus = block.filter(pl.col(str(width)).str.strip_chars() != "")

@@ -7,6 +7,7 @@ from dayloom.grid import MINUTES_PER_DAY, Grid
 from dayloom.tables.cells import Cells
 from dayloom.tables.fields import TRUTHS, WEEKDAYS, activity_words
 from dayloom.tables.log import FAULTS_PER_CHECK
+from dayloom.tables.numbers import divided
 from dayloom.tables.people import read_ids
 from dayloom.tables.times import in_zone, read_dates, read_moments
 
@@ -88,12 +89,17 @@ def _local(cells: Cells, field: str) -> pl.DataFrame:
     return moments
 
 
+def _minutes(moments: pl.DataFrame) -> pl.Series:
+    """To the millisecond, so that a record is an exact repeat of itself in any spelling."""
+    return divided((moments["seconds"] * 1000).round(), 60_000)
+
+
 def _timed(cells: Cells, start: str, end: str) -> pl.DataFrame:
     """Person-days with the two times in minutes, as `native.py` describes."""
     first, last = _local(cells, start), _local(cells, end)
     stated = _person_days(cells)
     rows = stated.with_columns(
-        first_date=first["date"], first=first["seconds"] / 60, last_date=last["date"], last=last["seconds"] / 60
+        first_date=first["date"], first=_minutes(first), last_date=last["date"], last=_minutes(last)
     )
     if cells.spec(end).format == "duration":
         rows = rows.with_columns(last_date="first_date", last=pl.col("first") + pl.col("last"))
@@ -104,7 +110,9 @@ def _timed(cells: Cells, start: str, end: str) -> pl.DataFrame:
     turn = cells.layout.turn_minute
     running = cells.spec(start).format == "running_minutes"
     if running:
-        since_turn = pl.coalesce("first", "last") - (DiarySettings().turn_minute if turn is None else turn)
+        since_turn = pl.coalesce("first", "last").floor().cast(pl.Int64, strict=False) - (
+            DiarySettings().turn_minute if turn is None else turn
+        )
         rows = rows.with_columns(
             pl.col("day").fill_null((since_turn // MINUTES_PER_DAY + 1).clip(1, LAST_DAY).cast(pl.Int32))
         )

@@ -229,10 +229,14 @@ def _extended(spec: Mapping[str, Any]) -> Any:
 
 
 def _patched(base: Any, patch: Any) -> Any:
-    """RFC 7386: objects merge, null removes, and anything else replaces."""
+    """RFC 7386: objects merge, null removes, and anything else replaces. So do bands, which work only as a set."""
     if not isinstance(patch, Mapping):
         return patch
-    kept = base if isinstance(base, Mapping) else {}
+    kept = (
+        {key: old for key, old in base.items() if key != "bands" or key not in patch}
+        if isinstance(base, Mapping)
+        else {}
+    )
     return {
         key: _patched(kept.get(key), patch[key]) if key in patch else kept[key]
         for key in {**kept, **patch}

@@ -13,7 +13,7 @@ class ReadLimits(Options):
     """Of all files together, after decompression."""
     rows: int = Field(50_000_000, ge=1)
     columns: int = Field(10_000, ge=1)
-    """Of any one file."""
+    """Of any one file or table."""
     cells: int = Field(500_000_000, ge=1)
     document_cells: int = Field(10_000_000, ge=1)
     """Cells in workbooks and JSON, which take far more memory than those in CSV and Parquet."""

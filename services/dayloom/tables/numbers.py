@@ -18,6 +18,11 @@ def plain_numbers(cells: pl.Series) -> pl.Series:
     return blank(numbers, ~numbers.is_finite())
 
 
+def divided(numbers: pl.Series, divisor: float) -> pl.Series:
+    """polars multiplies by the reciprocal instead, which would make 29,400 seconds 490.00000000000006 minutes."""
+    return pl.Series(numbers.name, numbers.cast(pl.Float64).to_numpy() / divisor, nan_to_null=True)
+
+
 def read_with(cells: pl.Series, mark: str) -> pl.Series:
     """Null where a cell is not a number with this decimal mark."""
     thousands = "," if mark == "." else "."

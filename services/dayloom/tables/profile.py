@@ -57,7 +57,7 @@ def profile_sheets(opened: Sequence[tuple[File, list[Sheet]]]) -> list[Profile]:
     for file, sheets in opened:
         for sheet in sheets:
             names = sheet_names(file, sheet, several=len(sheets) > 1)
-            if any(header.strip() for header in sheet.header):
+            if any(map(column_name, sheet.header)):
                 key = (table_named(names[0], Layout()), *map(column_name, sheet.header))
                 groups.setdefault(key, []).append((names, sheet))
     return [_profile(group) for group in groups.values()]
@@ -67,7 +67,7 @@ def _profile(group: list[tuple[list[str], Sheet]]) -> Profile:
     sheets, log = [sheet for _, sheet in group], Log()
     source = Source("persons", Layout(), dict(enumerate(sheets)), {})
     headers = {
-        str(position): name.strip()
+        str(position): name.strip().lstrip("^* ")
         for position, name in enumerate(source.first.header)
         if source.find(name)[:1] == [str(position)] and column_name(name)
     }

@@ -35,7 +35,9 @@ def _json_sheet(file: str, title: str | None, records: list[Any], budget: Budget
     budget.check(file, document_cells=len(records) * len(header) - sum(map(len, records)))
     columns = [[record.get(name) for record in records] for name in header]
     cells, numeric = spelled_columns(columns)
-    return Sheet(file, header, lambda: iter([numbered(cells, 1)] if header else []), title, numeric=numeric)
+    return Sheet(
+        file, header, len(records), lambda: iter([numbered(cells, 1)] if header else []), title, numeric=numeric
+    )
 
 
 def spelled_columns(columns: list[list[Any]]) -> tuple[pl.DataFrame, frozenset[str]]:
@@ -80,7 +82,7 @@ def read_parquet(file: str, data: bytes, budget: Budget) -> Sheet:
 
     header = tuple(schema.names()[position] for position in positions)
     numeric = frozenset(name for name, dtype in scan.collect_schema().items() if dtype.is_numeric())
-    return Sheet(file, header, blocks, numeric=numeric)
+    return Sheet(file, header, rows, blocks, numeric=numeric)
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from dayloom.errors import Fault
 from dayloom.tables.cells import Cells
 from dayloom.tables.fields import EVENTS, NO_ANSWER, TRUTHS
 from dayloom.tables.numbers import plain_numbers, read_with
@@ -24,6 +25,9 @@ def read_features(cells: Cells) -> list[pl.DataFrame]:
     shifts: dict[int, dict[str, pl.Series]] = {}
     for field in (*listed, *(name for name in cells.source.others if not _is_text(cells, name))):
         shifts.setdefault(cells.spec(field).shift_days, {})[field] = cells.number(field)
+    if not shifts:
+        message = "The file has no column of numbers. Add a column for each feature."
+        cells.log.fault(Fault(table="features", file=cells.source.first.file, message=message))
     return [keys.with_columns(pl.col("date") + pl.duration(days=days), **columns) for days, columns in shifts.items()]
 
 

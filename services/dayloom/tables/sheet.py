@@ -22,6 +22,8 @@ HEADER_ROWS = 50
 class Sheet:
     file: str
     header: tuple[str, ...]
+    rows: int
+    """At most this many, since some may turn out to be empty."""
     blocks: Callable[[], Iterator[pl.DataFrame]]
     """Reads the rows afresh: a text column for each header cell, named by its position, and `ROW`."""
     title: str | None = None
@@ -45,7 +47,7 @@ def numbered(block: pl.DataFrame, first_row: int) -> pl.DataFrame:
 
 def header_score(row: Sequence[str], known: Collection[str]) -> tuple[int, int]:
     """How much a row looks like a header: its expected names or, failing any, its filled cells."""
-    names = {loose(cell) for cell in row} - {""}
+    names = set(map(loose, row)) - {""}
     expected = sum(name in known for name in names)
     return (expected, 0) if expected and len(names) > 1 else (0, sum(bool(cell.strip()) for cell in row))
 

@@ -1,12 +1,12 @@
 """The sheets of one table that share a header, read as one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
 
-from dayloom.tables.dates import orders_shown, split_timestamps
+from dayloom.tables.dates import ORDERS, orders_shown, split_timestamps
 from dayloom.tables.fields import FIELDS, OPEN_TABLES
 from dayloom.tables.layout import Column, Layout, Table
 from dayloom.tables.numbers import marks_shown
@@ -24,6 +24,7 @@ class Source:
         self.numeric = frozenset[str]().union(*(sheet.numeric for sheet in sheets.values()))
         self.is_text: dict[str, bool] = {}
         """For columns that may be features, once a value has been seen."""
+        self._orders = set(ORDERS)
         self._exact: dict[str, list[str]] = defaultdict(list)
         self._loose: dict[str, list[str]] = defaultdict(list)
         for position, header in enumerate(self.first.header):
@@ -66,7 +67,10 @@ class Source:
 
     @cached_property
     def unused(self) -> list[str]:
-        taken = {position for name in self.used for position in self.find(name)}
+        return [name for name in self._without(self.used) if name not in self.others]
+
+    def _without(self, names: Iterable[str]) -> list[str]:
+        taken = {position for name in names for position in self.find(name)}
         return [name for name, positions in self._exact.items() if name and not taken.issuperset(positions)]
 
     @cached_property
@@ -74,7 +78,9 @@ class Source:
         """The unlisted columns that become attributes or features under their own names."""
         keep = self.into in OPEN_TABLES and self.table.other_columns == "keep"
         reserved = {*self.wanted, *(("day", "weekday", "household_id") if self.into == "features" else ())}
-        return [name for name in self.unused if keep and name not in reserved]
+        # A column that is only consulted, as in `cases`, is still an attribute or feature of its own.
+        read = [name for field, spec in self.present.items() for name in (self.main_column(field, spec), *spec.join)]
+        return [name for name in self._without(filter(None, read)) if keep and name not in reserved]
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         """The rows with their `FILE`. Small files are gathered, since each block has a fixed cost."""
@@ -95,11 +101,15 @@ class Source:
         for block in self.blocks():
             yield from (tidy(block[position].unique()) for position in positions - self.numeric)
 
-    @cached_property
-    def date_orders(self) -> set[str]:
-        """The orders of day, month and year that fit every date that is read from these files."""
+    def date_orders(self, readings: Iterable[Collection[str]]) -> set[str]:
+        """The orders of day, month and year that fit these files, given those that fit each of some dates in them."""
         if self.layout.date_order:
             return {self.layout.date_order}
+        self._orders.intersection_update(*readings)
+        return self._orders if len(self._orders) < 2 else self._orders_of_all_dates
+
+    @cached_property
+    def _orders_of_all_dates(self) -> set[str]:
         dated = (
             cells.filter(cells.str.contains(r"^\D*\d\d?[-/. ]+\d\d?[-/. ]+\d\d")) for cells in self._scan(self.used)
         )

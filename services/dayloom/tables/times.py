@@ -6,6 +6,7 @@ import polars as pl
 
 from dayloom.tables.cells import Cells
 from dayloom.tables.dates import read_clocks, read_counted, read_iso, readings, split_timestamps
+from dayloom.tables.numbers import divided
 from dayloom.tables.spelling import blank, translate
 
 _SECONDS_PER_UNIT = {"minutes": 60, "running_minutes": 60, "duration": 60, "hours": 3600, "day_fraction": 86_400}
@@ -69,7 +70,7 @@ def _undated(seconds: pl.Series) -> pl.DataFrame:
 
 
 def _from_stamps(stamps: pl.Series) -> pl.DataFrame:
-    return _undated(stamps.dt.time().cast(pl.Int64) / 1e9).with_columns(date=stamps.dt.date())
+    return _undated(divided(stamps.dt.time().cast(pl.Int64), 1e9)).with_columns(date=stamps.dt.date())
 
 
 def _parse(cells: Cells, text: pl.Series, column: str, unreadable: str, *, epochs: bool = True) -> pl.DataFrame:
@@ -96,7 +97,7 @@ def _parse(cells: Cells, text: pl.Series, column: str, unreadable: str, *, epoch
 def _calendar(cells: Cells, text: pl.Series, column: str) -> pl.Series:
     found = {cell: readings(cell) for cell in text.drop_nulls().unique()}
     if any(0 < len(dates) < 3 or len(set(dates.values())) > 1 for dates in found.values()):
-        orders = cells.source.date_orders
+        orders = cells.source.date_orders(dates for dates in found.values() if dates)
         fitting = {cell: {dates[order] for order in orders if order in dates} for cell, dates in found.items() if dates}
         if doubtful := [cell for cell, dates in fitting.items() if len(dates) > 1]:
             message = f"The date {{}} is ambiguous. Set `date_order` in the layout to {' or '.join(sorted(orders))}."
@@ -123,11 +124,13 @@ def _counted_seconds(cells: Cells, field: str) -> pl.Series:
     numbers, form = cells.number(field), str(cells.spec(field).format)
     if form != "hhmm":
         seconds = numbers * _SECONDS_PER_UNIT[form]
-        return seconds.round(0 if form in ("hours", "day_fraction") else 3)
-    bad = (numbers % 100 >= 60) | ~numbers.is_between(0, 7159) | (numbers != numbers.floor())
+        # A fraction of an hour or a day is written with too few digits for parts of a second.
+        return seconds.round() if form in ("hours", "day_fraction") else seconds
+    minutes = numbers - divided(numbers, 100).floor() * 100
+    bad = (minutes >= 60) | ~numbers.is_between(0, 7159) | (numbers != numbers.floor())
     message = "{} is not a time in HHMM. Correct it, or list it under the column's `missing` in the layout."
     cells.refuse(bad, cells.origin(field), message, cells.raw(field))
-    return numbers // 100 * 3600 + numbers % 100 * 60
+    return divided(numbers, 100).floor() * 3600 + minutes * 60
 
 
 def _split_seconds(cells: Cells, field: str) -> pl.Series:

@@ -41,7 +41,9 @@ def _sheet(file: str, title: str, rows: list[list[Any]], known: Collection[str],
     position = find_header(head, known)
     budget.spend_table(file, len(rows) - position - 1, len(columns))
     cells, numeric = spelled_columns([column[position + 1 :] for column in columns])
-    return Sheet(file, tuple(head[position]), lambda: iter([numbered(cells, position + 2)]), title, numeric=numeric)
+    return Sheet(
+        file, tuple(head[position]), cells.height, lambda: iter([numbered(cells, position + 2)]), title, numeric=numeric
+    )
 
 
 class _Gauge:

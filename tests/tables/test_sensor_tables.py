@@ -1,0 +1,80 @@
+from datetime import date, datetime
+
+import pytest
+
+from dayloom.native import SCHEMAS, replace_by_key
+from tests.tables.reading import faults, notes, read
+
+EVENING, MORNING = datetime(2024, 3, 14, 23), datetime(2024, 3, 15, 7)
+
+
+@pytest.mark.parametrize(
+    ("table", "header", "cells", "native", "expected"),
+    [
+        ("movement", "time,x,y,z", f"{EVENING},0.1,-9.8,0", "movement", {"time": EVENING, "y": -9.8, "steps": None}),
+        ("sleep", "start,end", f"{EVENING},{MORNING}", "sleep", {"start": EVENING, "end": MORNING, "utc": False}),
+        ("sleep", "time,asleep,log", f"{EVENING},yes,01", "sleep_minutes", {"asleep": True, "log": "01"}),
+        ("screen", "time,event", f"{EVENING},Unlocked", "screen", {"time": EVENING, "event": "unlock"}),
+        ("screen", "start,end", f"{EVENING},{MORNING}", "screen_episodes", {"start": EVENING, "end": MORNING}),
+    ],
+)
+def test_each_form_goes_to_its_native_table(table, header, cells, native, expected):
+    tables = read({table: f"person_id,{header}\n1,{cells}"}, kind="sensor").tables
+    assert list(tables) == [native]
+    assert SCHEMAS[native].items() <= tables[native].schema.items()
+    assert expected.items() <= tables[native].row(0, named=True).items()
+
+
+def test_an_episode_may_give_its_length():
+    layout = {"tables": {"sleep": {"columns": {"end": {"column": "in_bed", "format": "duration"}}}}}
+    assert (
+        read({"sleep": f"person_id,start,in_bed\n1,{EVENING},480"}, layout, kind="sensor").tables["sleep"]["end"][0]
+        == MORNING
+    )
+
+
+def test_blank_records_are_counted_and_repeats_are_kept():
+    batch = read({"movement": f"person_id,time,steps\n1,{EVENING},5\n1,{EVENING},5\n1,,5\n1,{MORNING},"}, kind="sensor")
+    assert batch.tables["movement"]["steps"].to_list() == [5, 5]
+    assert notes(batch) == {"blank_records": 2}
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"movement": f"person_id,time,x,y\n1,{EVENING},1,1"}, "z is missing"),
+        ({"movement": f"person_id,time,steps\n1,{EVENING},-5"}, "at least 0"),
+        ({"screen": "person_id,time,event\n1,08:00,on"}, "has no date"),
+        ({"sleep": f"person_id,start,end\n1,{EVENING}Z,{MORNING}"}, "time zone"),
+        ({"features": "person_id,date,mood\n1,2024-03-14,1\n1,2024-03-15,#DIV/0!\n1,2024-03-16,2"}, "not a number"),
+        ({"features": "person_id,date,bedtime\n1,2024-03-14,23:30"}, "not a number"),
+        ({"features": "person_id,date,mood\n1,,1"}, "blank"),
+        ({"features": "person_id,date,mood\n1,2024-03-14,good"}, "no column of numbers"),
+    ],
+)
+def test_a_fault_names_its_cause(files, cause):
+    [fault] = faults(files, kind="sensor")
+    assert cause in fault.message
+
+
+def test_columns_of_numbers_are_features_and_columns_of_words_are_noted():
+    batch = read({"features": "person_id,date,weekday,Heart Rate,badge\n1,2024-03-14,4,61.5,gold"}, kind="sensor")
+    assert batch.tables["features"].to_dicts() == [{"person_id": "1", "date": date(2024, 3, 14), "heart_rate": 61.5}]
+    assert notes(batch) == {"columns_ignored": 2}
+
+
+def test_a_shifted_feature_split_over_batches_comes_out_as_if_sent_in_one():
+    entries = {"wake_time": {"divide_by": 60, "add": 24, "shift_days": -1}, "night": {"zero_beside": "bedtime"}}
+    layout = {"tables": {"features": {"columns": entries}}}
+    rows = ["1,2024-03-14,23,420,", "1,2024-03-15,25,450,3"]
+    for order in (rows, rows[::-1]):
+        stored = {}
+        for row in order:
+            sent = read(
+                {"features": f"person_id,date,bedtime,wake_time,night\n{row}"}, layout, kind="sensor", stored=stored
+            )
+            stored = {
+                "features": replace_by_key(stored.get("features"), sent.tables["features"], ["person_id", "date"])
+            }
+        features = stored["features"].sort("date").select("bedtime", "wake_time", "night")
+        assert features.rows() == [(None, 31, None), (23, 31.5, 0), (25, None, 3)]
