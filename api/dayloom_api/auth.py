@@ -78,12 +78,14 @@ class Caller:
 def _holding(*any_of: Scope) -> Any:
     async def caller(request: Request, _bearer: Annotated[object, Security(_BEARER, scopes=any_of)]) -> Caller:
         found = Caller(request)
-        found.require(*any_of)
+        if any_of:
+            found.require(*any_of)
         return found
 
     return Depends(caller)
 
 
+AnyKey = Annotated[Caller, _holding()]
 Operator = Annotated[Caller, _holding("operator")]
 Monitor = Annotated[Caller, _holding("monitor")]
 Admin = Annotated[Caller, _holding("admin")]

@@ -12,7 +12,7 @@ from dayloom.schema import Document
 from dayloom.store import keys
 from dayloom.store.database import owned
 from dayloom.store.rows import Key, Tenant
-from dayloom_api.auth import Admin, Operator
+from dayloom_api.auth import Admin, AnyKey, Operator
 from dayloom_api.paging import Page, Paged, page_of
 from dayloom_api.routing import resource_router
 
@@ -38,6 +38,13 @@ class CreatedKey(KeyView):
         return cls(key=secret, **dict(KeyView.model_validate(row)))
 
 
+class CurrentKey(Document):
+    id: str
+    name: str
+    scopes: list[str]
+    """Those that it was given, and those that they imply."""
+
+
 class TenantView(Document):
     model_config = ConfigDict(from_attributes=True)
 
@@ -61,6 +68,12 @@ def create_key(caller: Admin, body: keys.NewKey) -> CreatedKey:
 @router.get("/keys", response_model=Page[KeyView])
 def list_keys(caller: Admin, query: Paged) -> Any:
     return page_of(caller, owned(Key, caller.tenant_id), query, KeyView.model_validate)
+
+
+@router.get("/keys/current")
+async def get_current_key(caller: AnyKey) -> CurrentKey:
+    """The key that this request was sent with."""
+    return CurrentKey(id=caller.key.id, name=caller.key.name, scopes=sorted(keys.granted(caller.key)))
 
 
 @router.delete("/keys/{id}", status_code=204)
