@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from dayloom.schema import Document
+from dayloom.schema import Document, column_name
 from dayloom.tables.cells import Cells
 from dayloom.tables.layout import Layout
 from dayloom.tables.log import Log
@@ -13,7 +13,7 @@ from dayloom.tables.routing import sheet_names, table_named
 from dayloom.tables.selection import records
 from dayloom.tables.sheet import Sheet
 from dayloom.tables.source import Source
-from dayloom.tables.spelling import column_name, tidy
+from dayloom.tables.spelling import tidy
 from dayloom.tables.uploads import File
 
 MAX_CODES = 40

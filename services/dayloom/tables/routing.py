@@ -8,13 +8,14 @@ from fnmatch import fnmatchcase
 
 from dayloom.errors import Fault
 from dayloom.native import Kind
+from dayloom.schema import column_name
 from dayloom.tables.fields import FIELDS
 from dayloom.tables.layout import Layout, Table
 from dayloom.tables.limits import Budget
 from dayloom.tables.log import Log
 from dayloom.tables.sheet import Sheet, header_score
 from dayloom.tables.source import Source
-from dayloom.tables.spelling import column_name, loose, quoted
+from dayloom.tables.spelling import loose, quoted
 from dayloom.tables.uploads import File, Upload, read_sheets, stem, unpack
 
 _ANONYMOUS_PARTS = ("", "file", "files", "upload")

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import polars as pl
 
+from dayloom.schema import column_name
 from dayloom.tables.dates import ORDERS, orders_shown, split_timestamps
 from dayloom.tables.fields import FIELDS, OPEN_TABLES
 from dayloom.tables.layout import Column, Layout, Table
 from dayloom.tables.numbers import marks_shown
 from dayloom.tables.sheet import BLOCK_CELLS, FILE, Sheet
-from dayloom.tables.spelling import column_name, loose, tidy
+from dayloom.tables.spelling import loose, tidy
 
 
 class Source:

@@ -8,17 +8,11 @@ from datetime import date, datetime, time, timedelta
 import orjson
 import polars as pl
 
+from dayloom.schema import PADDING, column_name
+
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 EXACT_DIGITS = 1e15
 """From here up, a float or a spreadsheet no longer holds every digit."""
-
-_PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
-
-
-def column_name(header: str) -> str:
-    """The name under which a user's column is kept: `Home Zone` is `home_zone`."""
-    # polars would take a name that begins with ^ or * for a pattern.
-    return "_".join(unicodedata.normalize("NFKC", header).strip(_PADDING).lstrip("^* ").lower().split())
 
 
 def loose(name: str) -> str:
@@ -59,7 +53,7 @@ def spell(value: object) -> str | None:
 
 def tidy(cells: pl.Series) -> pl.Series:
     """Without padding, with accents composed, and null where nothing is left."""
-    cells = cells.str.strip_chars(_PADDING)
+    cells = cells.str.strip_chars(PADDING)
     lengths = cells.str.len_bytes()
     if lengths.sum() != cells.str.len_chars().sum():
         cells = cells.str.normalize("NFC")

@@ -78,6 +78,8 @@ def _parse(cells: Cells, text: pl.Series, column: str, unreadable: str, *, epoch
         return _undated(cells.constant(None, pl.Float64()))
     if (stamps := read_iso(text)) is not None:
         return _from_stamps(stamps)
+    if text.str.contains("[+-][01][0-9]:[0-5][0-9]$").all() and (stamps := read_iso(text.str.head(-6))) is not None:
+        return _from_stamps(stamps).with_columns(read_clocks("00:00" + text.str.tail(6))["offset"])
     counted = read_counted(text)
     stamps = counted["stamp"] if epochs else blank(counted["stamp"], counted["offset"].is_not_null())
     moments = _from_stamps(stamps).with_columns(counted["offset"])
