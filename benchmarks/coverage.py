@@ -38,7 +38,8 @@ RARE = {"shares": 0.01, "minutes": 5, "participation": 0.01, "changes": 0.01}
 def impute(diary, imputer):
     if imputer == "quick":
         return quick_imputer.complete(diary.days, diary.persons, ["employment"])
-    from dayloom.diaries.model import DiaryFitOptions, fit_diary_model
+    from dayloom.diaries.model import fit_diary_model
+    from dayloom.diaries.model_schema import DiaryFitOptions
 
     return fit_diary_model(diary, DiaryFitOptions()).complete(diary.days, diary.persons, draws=DRAWS)
 
@@ -102,7 +103,7 @@ def coverage(repeats, imputer):
             score(f"{lost} missing, observed days", population, "observed")
             score(f"{lost} missing, with imputed days", population)
             score(f"{lost} missing, imputed days alone", population, "imputed")
-            with patch.object(Sample, "_imputation_error", lambda self, _, count: self.columns.zeros(count)):
+            with patch.object(Sample, "_imputation_error", return_value=0):
                 score(f"{lost} missing, imputed taken as observed", population)
 
     print(f"Coverage of 95% intervals, in percent: {repeats} synthetic surveys of {PERSONS} persons, {imputer} imputer")

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
-from tests.population.surveys import HOME, WORK, ask, people, population_of, weeks
+from benchmarks.quick_imputer import complete
+from dayloom.analysis.population.build import build_population
+from tests.population.surveys import GRID, HOME, WORK, ask, people, population_of, weeks
 
 
 def working(chances, rng):
@@ -35,6 +39,15 @@ def test_imputed_days_do_not_pass_for_observations():
         population = population_of(persons, weeks(persons).with_columns(chain=chains))
         ratios.append(width(ask(population, intervals=True)["all"]) / (2 * 1.96 * np.sqrt(0.4 * 0.6 / 1050)))
     assert np.mean(ratios) == pytest.approx(1, abs=0.1)
+
+
+def test_a_biased_imputer_widens_the_interval_to_reach_the_truth():
+    persons = people(kind=["a"] * 1000)
+    completed = complete(weeks(persons, missing=0.4), persons)
+    never_out = replace(completed, draws=np.zeros_like(completed.draws))
+    group = ask(build_population([never_out], persons, GRID), intervals=True)["all"]
+    assert group.participation[1] < 0.25
+    assert group.high.participation[1] > 1 / 3
 
 
 def test_an_activity_never_seen_is_not_known_to_be_absent():

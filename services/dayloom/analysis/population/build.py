@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from dayloom.analysis.completed import Completed
 from dayloom.analysis.population.attributes import Attribute
 from dayloom.analysis.population.columns import Columns, add_chains
 from dayloom.analysis.population.dimensions import DAY_DIMENSIONS
+from dayloom.analysis.population.drift import measure_drift
 from dayloom.analysis.population.family_rule import family_of
 from dayloom.analysis.population.population import ONE, REPLICATES, Chains, Days, Imputed, Persons, Population
 from dayloom.errors import InvalidInputError
@@ -147,7 +149,7 @@ def _population(
         f"person_{column.name}" if column.name in DAY_DIMENSIONS else column.name: Attribute.of(column)
         for column in persons.drop("person_id", "household_id", "weight", strict=False).iter_columns()
     }
-    return Population(
+    population = Population(
         grid=grid,
         attributes=attributes,
         persons=Persons(household, replicate, weight.fill_null(0.0 if weighted else 1.0).to_numpy()),
@@ -155,9 +157,11 @@ def _population(
         chains=chains,
         imputed=imputed,
         day_weights=np.zeros(0) if np.isnan(day_weights).all() else np.nan_to_num(day_weights),
+        drift=np.zeros(0),
         has_person_weights=weighted,
         absent_days_may_be_home=may_be_home,
     )
+    return replace(population, drift=measure_drift(population))
 
 
 def _column(frame: pl.DataFrame, name: str, dtype: pl.DataType) -> pl.Series:

@@ -74,6 +74,8 @@ class Population:
     imputed: Imputed
     day_weights: Floats
     """Of the observed days. Empty if the survey has none."""
+    drift: Floats
+    """See `measure_drift`."""
     has_person_weights: bool
     absent_days_may_be_home: bool
 
@@ -132,7 +134,7 @@ class Population:
         # An attribute's name is the user's text, so it cannot be the name of a part.
         attributes = {str(at): attribute.to_state(name) for at, (name, attribute) in enumerate(self.attributes.items())}
         values["attribute_count"] = len(attributes)
-        return State(values, {"day_weights": self.day_weights}, parts | attributes)
+        return State(values, {"day_weights": self.day_weights, "drift": self.drift}, parts | attributes)
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -146,6 +148,7 @@ class Population:
             chains=Chains(**parts["chains"].arrays),
             imputed=Imputed(**parts["imputed"].arrays),
             day_weights=state.arrays["day_weights"],
+            drift=state.arrays["drift"],
             has_person_weights=values["has_person_weights"],
             absent_days_may_be_home=values["absent_days_may_be_home"],
         )

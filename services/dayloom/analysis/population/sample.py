@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dayloom.analysis.population.columns import WEIGHT, Columns, add_chains, add_rows
+from dayloom.analysis.population.jackknife import ratio
 from dayloom.analysis.population.population import ONE, REPLICATES, Floats, Index, Population
 from dayloom.analysis.population.schema import Counts
 
@@ -64,10 +65,9 @@ class Sample:
         """
         bins = self.population.persons.replicate.astype(np.intp) * part_count + (0 if parts is None else parts)
         count = REPLICATES * part_count
-        left_out = np.add(*self._totals(bins, count, day_types=True)).reshape(REPLICATES, part_count, -1)
-        whole = left_out.sum(axis=0, keepdims=True)
-        shaken = whole - left_out + self._imputation_error(bins, count).reshape(left_out.shape)
-        return np.concatenate([whole, shaken])
+        observed, imputed = (part.reshape(REPLICATES, part_count, -1) for part in self._totals(bins, count, True))
+        whole = (observed + imputed).sum(axis=0, keepdims=True)
+        return np.concatenate([whole, whole - observed - imputed + self._imputation_error(bins, whole, imputed)])
 
     def replicate_weights(self) -> Floats:
         """The weight that each replicate leaves out."""
@@ -91,7 +91,15 @@ class Sample:
             add_rows(imputed, bins, weights / ONE, self.imputed, memberships, first)
         return observed, imputed
 
-    def _imputation_error(self, person_bins: Index, count: int) -> Floats:
+    def _imputation_error(self, person_bins: Index, whole: Floats, imputed: Floats) -> Floats:
+        """The imputer's drift counts as one more standard error. Its signs are fixed, so it cancels in a change."""
+        signs = np.resize([1, -1], REPLICATES)[:, None, None] / np.sqrt(REPLICATES)
+        noise = self._prediction_noise(person_bins, REPLICATES * imputed.shape[1]).reshape(imputed.shape)
+        imputed_share = ratio(imputed.sum(axis=0)[:, WEIGHT, None], whole[..., WEIGHT, None])
+        error: Floats = noise + signs * self.population.drift * imputed_share * whole
+        return error
+
+    def _prediction_noise(self, person_bins: Index, count: int) -> Floats:
         """Noise whose variance is what resampling misses, because it takes predictions for observations.
 
         An imputer learns the group's days from its n observed ones, so it is off by their mean residual. With weight
