@@ -129,7 +129,7 @@ def main():
 
     methods = {
         "default": dayloom(),
-        "placement=mixture": dayloom(placement="mixture"),
+        "by neighbours": dayloom(placement="neighbours"),
         "refine=false": dayloom(refine=False),
     }
     warm_up()

@@ -23,7 +23,7 @@ SURVEY = simulate_diaries(50, seed=1).truth["chain"]
 OTHERS = simulate_diaries(6, seed=2).truth["chain"].to_list()
 RECIPES = {
     "default": DayTypeOptions(),
-    "posterior": DayTypeOptions(day_types=8, placement="mixture", dimensions=4),
+    "neighbours": DayTypeOptions(day_types=8, placement="neighbours", dimensions=4),
     "paper": DayTypeOptions(day_types=8, refine=False, placement="mixture"),
     "sampled": DayTypeOptions(day_types=8, max_chains=100),
 }
@@ -50,6 +50,7 @@ def assert_identical(one, other):
 
 def test_memberships_are_probabilities(model):
     placed = model.place([*SURVEY, *OTHERS])
+    assert np.array_equal(model.memberships_of([*SURVEY, *OTHERS]), placed.memberships)
     assert placed.memberships.min() >= 0
     np.testing.assert_allclose(placed.memberships.sum(axis=1), 1, atol=1e-12)
     np.testing.assert_array_equal(placed.day_types, placed.memberships.argmax(axis=1))
@@ -88,7 +89,7 @@ def test_row_order_does_not_matter(model):
 
 
 def test_a_new_chain_takes_its_neighbours_mean_by_umap_weights():
-    model = fit_day_types(SURVEY, GRID, DayTypeOptions(day_types=5, neighbours=16))
+    model = fit_day_types(SURVEY, GRID, DayTypeOptions(day_types=5, neighbours=16, placement="neighbours"))
     chain = next(chain for chain in OTHERS if chain not in model.chains)
     distances = np.array([Levenshtein.distance(chain, fitted) for fitted in model.chains])
     nearest = np.argsort(distances, kind="stable")[:16]

@@ -26,11 +26,18 @@ class DayTypeOptions(Options):
     """Whether the mixture's clusters are merged and refitted on the chains' own slots."""
     softness: float = Field(0.14, ge=0.01, le=0.3)
     """When refining, higher values give softer memberships and steadier, less equal types."""
-    placement: Literal["neighbours", "mixture"] = "neighbours"
-    """A new chain's membership: its neighbours' mean by UMAP's weights, or the fitted mixture's posterior."""
+    placement: Literal["neighbours", "mixture"] | None = None
+    """A new chain's membership: its neighbours' mean by UMAP's weights, or the fitted mixture's posterior.
+
+    By default the posterior when refining, and otherwise the neighbours'.
+    """
     max_chains: int = Field(20_000, ge=100, le=100_000)
     """With more distinct chains than this, a sample is fitted and the rest are placed."""
     seed: int = Field(42, ge=0, lt=2**32)
+
+    @property
+    def places_by_mixture(self) -> bool:
+        return self.placement == "mixture" if self.placement else self.refine
 
 
 class DayType(Document):

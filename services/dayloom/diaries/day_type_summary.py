@@ -8,13 +8,13 @@ from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.selection_scores import explained_variance
 from dayloom.diaries.day_type_schema import DayType, DayTypeDiagnostics
 from dayloom.diaries.describe import describe
-from dayloom.diaries.placement import Placed, Placer
+from dayloom.diaries.placement import Placer
 from dayloom.diaries.slot_mixture import SlotDays, SlotMixture
 
 
-def summarise(placer: Placer, placed: Placed, days: SlotDays) -> tuple[list[DayType], DayTypeDiagnostics]:
-    """`placed` and `days` hold every distinct chain of the survey, fitted or not."""
-    grid, counts, memberships = placer.embedding.grid, days.weights, placed.memberships
+def summarise(placer: Placer, memberships: Floats, days: SlotDays) -> tuple[list[DayType], DayTypeDiagnostics]:
+    """`memberships` and `days` hold every distinct chain of the survey, fitted or not."""
+    grid, counts = placer.embedding.grid, days.weights
     labels, profiles = memberships.argmax(axis=1), SlotMixture.of(days, memberships).profiles
     medoids = _medoids(placer, profiles)
     types = [

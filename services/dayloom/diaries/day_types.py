@@ -14,7 +14,7 @@ from dayloom.diaries.day_type_mixture import cluster
 from dayloom.diaries.day_type_schema import DayType, DayTypeDiagnostics, DayTypeOptions
 from dayloom.diaries.day_type_summary import summarise
 from dayloom.diaries.embedding import Embedding, embed
-from dayloom.diaries.placement import Placed, Placement, Placer
+from dayloom.diaries.placement import Placement, Placer
 from dayloom.diaries.slot_mixture import SlotDays, SlotMixture
 from dayloom.errors import InvalidInputError
 from dayloom.grid import Grid
@@ -35,20 +35,21 @@ class DayTypes:
         counts: NDArray[np.int64],
         types: list[DayType],
         diagnostics: DayTypeDiagnostics,
-        known: Placed | None = None,
     ) -> None:
         self.grid, self.options = placer.embedding.grid, placer.embedding.options
         self.types, self.diagnostics, self.counts = types, diagnostics, counts
-        self.chains, self.memberships, self.positions = fitted = placer.fitted
-        self.medoids = self.grid.encode([one.medoid for one in types])
+        self.chains, self.memberships, self.positions = placer.chains, placer.memberships, placer.positions
+        self.medoids = self.grid.encode([str(one.medoid) for one in types])
         self.profiles: Floats = np.array([one.profile for one in types])
         self._placer = placer
-        # A fit on a sample has placed the other chains already, and its caller is about to ask for them.
-        self._known = known or fitted
 
     def place(self, chains: Sequence[str] | pl.Series, progress: Progress = silent) -> Placement:
         """The same answer for a chain alone, in any batch and after `from_state`. Threads may share the model."""
-        return self._placer.place_days(_checked(chains, self.grid), self._known, progress)
+        return self._placer.place(_checked(chains, self.grid), progress)
+
+    def memberships_of(self, chains: Sequence[str] | pl.Series, progress: Progress = silent) -> Floats:
+        """As in `place`, and far quicker, since only positions need the search for neighbours."""
+        return self._placer.memberships_of(_checked(chains, self.grid), progress)
 
     def to_state(self) -> State:
         return State(
@@ -83,8 +84,7 @@ def fit_day_types(
     _check_enough(len(distinct), options.day_types)
     codes, counts = grid.encode(distinct), tally.to_numpy().astype(np.int64)
     sample, weights = sample_chains(counts, options)
-    # Placing a chain takes about a third as long as fitting one.
-    fitted = len(sample) / (len(sample) + (len(codes) - len(sample)) / 3)
+    fitted = 1.0 if len(sample) == len(codes) else 0.7
 
     # BLAS rounds differently on different numbers of threads, and these products are too small to gain from them.
     with threadpool_limits(1, "blas"):
@@ -93,15 +93,12 @@ def fit_day_types(
         mixture, memberships = cluster(
             embedding.points.astype(float), days, options, span(progress, fitted / 2, fitted)
         )
-        placer = Placer(embedding, mixture, memberships)
-        placed = placer.place_distinct(distinct, placer.fitted, span(progress, fitted, 1))
+        placed = Placer(embedding, mixture, memberships).memberships_of(distinct, span(progress, fitted, 1))
 
-        order = np.argsort(-np.bincount(placed.memberships.argmax(axis=1), counts), kind="stable")
+        order = np.argsort(-np.bincount(placed.argmax(axis=1), counts), kind="stable")
         placer = Placer(embedding, mixture.reordered(order), memberships.take(order, axis=1))
-        placed = placed._replace(memberships=placed.memberships.take(order, axis=1))
-        types, diagnostics = summarise(placer, placed, SlotDays(codes, len(grid.activities), counts.astype(float)))
-    # The posterior sums over types in their order, so reordering them changes its last digits.
-    return DayTypes(placer, counts[sample], types, diagnostics, placed if options.placement == "neighbours" else None)
+        all_days = SlotDays(codes, len(grid.activities), counts.astype(float))
+        return DayTypes(placer, counts[sample], *summarise(placer, placed.take(order, axis=1), all_days))
 
 
 def sample_chains(counts: NDArray[np.int64], options: DayTypeOptions) -> tuple[NDArray[np.intp], Floats]:

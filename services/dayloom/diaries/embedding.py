@@ -124,8 +124,8 @@ def _fit_umap(indices: NDArray[np.int32], distances: NDArray[np.uint16], options
 
 
 def _ignore_umap_notices() -> None:
-    # Both come with every precomputed metric. `catch_warnings` would be tidier, but is not safe among threads.
-    notices = r"using precomputed metric|precomputed_knn\[2\]|Transforming new data with precomputed"
+    # These come with every precomputed metric, or in every worker. `catch_warnings` is not safe among threads.
+    notices = r"Loky-backed|using precomputed metric|precomputed_knn\[2\]|Transforming new data with precomputed"
     warnings.filterwarnings("ignore", notices, UserWarning)
 
 

@@ -1,6 +1,8 @@
 """The membership and position of any chain, which depend on the model and that chain alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from dayloom.analysis.mixture_terms import Floats
 from dayloom.diaries.embedding import Embedding
 from dayloom.diaries.slot_mixture import SlotDays, SlotMixture
 from dayloom.grid import Codes
-from dayloom.progress import Progress, silent
+from dayloom.progress import Progress
 
 _BLOCK = 8192
 _LAYOUT_BLOCK = 64
@@ -27,14 +29,6 @@ class Placement(NamedTuple):
     """Shape (chains, 2)."""
 
 
-class Placed(NamedTuple):
-    """Distinct chains in sorted order, with their answers."""
-
-    chains: pl.Series
-    memberships: Floats
-    positions: Floats
-
-
 @dataclass(frozen=True, eq=False)
 class Placer:
     embedding: Embedding
@@ -42,39 +36,61 @@ class Placer:
     memberships: Floats
     """Of the embedded chains."""
 
-    @property
-    def fitted(self) -> Placed:
-        embedding = self.embedding
-        return Placed(embedding.grid.decode(embedding.codes), self.memberships, embedding.points[:, :2].astype(float))
+    @cached_property
+    def chains(self) -> pl.Series:
+        """The embedded chains, which are sorted."""
+        return self.embedding.grid.decode(self.embedding.codes)
 
-    def place_days(self, chains: pl.Series, known: Placed, progress: Progress = silent) -> Placement:
-        placed = self.place_distinct(chains.unique().sort(), known, progress)
-        rows = placed.chains.search_sorted(chains).to_numpy()
-        return Placement(placed.memberships.argmax(axis=1)[rows], placed.memberships[rows], placed.positions[rows])
+    @cached_property
+    def positions(self) -> Floats:
+        return self.embedding.points[:, :2].astype(float)
 
-    def place_distinct(self, chains: pl.Series, known: Placed, progress: Progress) -> Placed:
-        """Takes distinct chains in sorted order, and looks up those that are known."""
-        rows = known.chains.search_sorted(chains).to_numpy().clip(max=len(known.chains) - 1)
-        memberships, positions = known.memberships[rows], known.positions[rows]
-        new = np.flatnonzero((known.chains.gather(rows) != chains).to_numpy())
+    def place(self, chains: pl.Series, progress: Progress) -> Placement:
+        memberships, positions = self._answer(chains, (self.memberships, self.positions), self._place_new, progress)
+        return Placement(memberships.argmax(axis=1), memberships, positions)
+
+    def memberships_of(self, chains: pl.Series, progress: Progress) -> Floats:
+        def of_new(codes: Codes) -> tuple[Floats]:
+            read = self._read_slots(codes)
+            return (self._place_new(codes)[0] if read is None else read,)
+
+        return self._answer(chains, (self.memberships,), of_new, progress)[0]
+
+    def _answer(
+        self,
+        chains: pl.Series,
+        fitted: tuple[Floats, ...],
+        of_new: Callable[[Codes], tuple[Floats, ...]],
+        progress: Progress,
+    ) -> list[Floats]:
+        """Looks fitted chains up, and works out each distinct new one once."""
+        distinct = chains.unique().sort()
+        rows = self.chains.search_sorted(distinct).to_numpy().clip(max=len(self.chains) - 1)
+        answers = [known[rows] for known in fitted]
+        new = np.flatnonzero((self.chains.gather(rows) != distinct).to_numpy())
         size = _LAYOUT_BLOCK if self._lays_out else _BLOCK
         for start in range(0, len(new), size):
             progress("placing", start / len(new))
             block = new[start : start + size]
-            memberships[block], positions[block] = self._place_new(self.embedding.grid.encode(chains.gather(block)))
-        return Placed(chains, memberships, positions)
+            for answer, found in zip(answers, of_new(self.embedding.grid.encode(distinct.gather(block))), strict=True):
+                answer[block] = found
+        order = distinct.search_sorted(chains).to_numpy()
+        return [answer[order] for answer in answers]
 
     @property
     def _lays_out(self) -> bool:
-        return self.embedding.options.placement == "mixture" and isinstance(self.mixture, Mixture)
+        return self.embedding.options.places_by_mixture and isinstance(self.mixture, Mixture)
+
+    def _read_slots(self, codes: Codes) -> Floats | None:
+        """The refined mixture's posterior, where that is the rule. It needs no neighbours."""
+        if self.embedding.options.places_by_mixture and isinstance(self.mixture, SlotMixture):
+            return self.mixture.posterior(SlotDays(codes, len(self.embedding.grid.activities)))[0]
+        return None
 
     def _place_new(self, codes: Codes) -> tuple[Floats, Floats]:
         embedding = self.embedding
         if self._lays_out and isinstance(self.mixture, Mixture):
             points = embedding.lay_out(codes)
             return self.mixture.memberships(points), points[:, :2]
-        weights = embedding.weights(codes)
-        positions = (weights @ embedding.points)[:, :2]
-        if embedding.options.placement == "mixture" and isinstance(self.mixture, SlotMixture):
-            return self.mixture.posterior(SlotDays(codes, len(embedding.grid.activities)))[0], positions
-        return weights @ self.memberships, positions
+        weights, read = embedding.weights(codes), self._read_slots(codes)
+        return weights @ self.memberships if read is None else read, (weights @ embedding.points)[:, :2]

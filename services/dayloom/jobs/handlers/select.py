@@ -7,6 +7,7 @@ from dayloom.jobs.datasets import load_diary, load_sensor_days
 from dayloom.jobs.specs import SelectSpec
 from dayloom.jobs.work import Work
 from dayloom.sensors.points import standard_points
+from dayloom.sensors.schema import SensorFitOptions
 
 
 def run(spec: SelectSpec, work: Work) -> None:
@@ -15,5 +16,5 @@ def run(spec: SelectSpec, work: Work) -> None:
         selection = select_day_types(load_diary(work, spec.dataset), options, work.progress)
     else:
         days, points = standard_points(load_sensor_days(work, spec.dataset), spec.features)
-        selection = select_for_points(points, days["person_id"], options, work.progress)
+        selection = select_for_points(points, days["person_id"], options, work.progress, SensorFitOptions().mixture)
     work.save_result("selection", spec, selection)

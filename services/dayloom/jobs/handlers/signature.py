@@ -15,7 +15,7 @@ def run(spec: SignatureSpec, work: Work) -> None:
     if work.dataset(spec.dataset).kind == "diary":
         diary = load_diary(work, spec.dataset)
         observed, day_types = diary.observed, load_diary_model(work.store, model).day_types
-        memberships = day_types.place(observed["chain"], span(work.progress, 0, 0.5)).memberships
+        memberships = day_types.memberships_of(observed["chain"], span(work.progress, 0, 0.5))
         days = observed.select("person_id", "day")
         signatures = measure_signatures(days, memberships, diary.persons, options, span(work.progress, 0.5, 1))
     else:
