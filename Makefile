@@ -1,15 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
 
-.PHONY: install demo serve test bench constraints
+.PHONY: install demo serve lint test bench constraints
 
-install: $(INSTALLED)
+install: .venv/compiled
 
-$(INSTALLED): pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
-	@echo "Compiling the numerical kernels, which takes about a minute, once."
+	touch $@
+
+.venv/compiled: .venv/installed
+	@echo "Compiling the numerical kernels. This takes a minute or so, once."
 	$(BIN)/dayloom warm
 	touch $@
 
@@ -19,11 +21,13 @@ demo: install
 serve: install
 	$(BIN)/dayloom serve
 
-test: install
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test: lint install
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 bench: install

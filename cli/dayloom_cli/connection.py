@@ -25,7 +25,8 @@ class Connection:
         if base.scheme not in ("http", "https"):
             raise ClientError("DAYLOOM_URL must begin with http:// or https://.")
         local = base.host in _LOOPBACK
-        key = key or (settings.api_key and settings.api_key.get_secret_value())
+        if not key and settings.api_key:
+            key = settings.api_key.get_secret_value()
         # The key of this machine's own server is never sent anywhere else.
         if not key and local and settings.key_file.exists():
             key = settings.key_file.read_text()

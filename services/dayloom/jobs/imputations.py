@@ -1,5 +1,6 @@
 """An imputation's stored form, and completed persons as callers read them."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -62,7 +63,7 @@ def write_block(writer: ContentWriter, completed: Completed, grid: Grid, draws: 
 
 def read_person(contents: Contents, grid: Grid, person_id: str) -> dict[str, Any] | None:
     days = contents.persons(DAYS, [person_id])
-    stored = contents.persons(PROFILES, [person_id])["profile"] if "imputed" in days["source"] else []
+    stored: Iterable[bytes] = contents.persons(PROFILES, [person_id])["profile"] if "imputed" in days["source"] else ()
     profiles = np.frombuffer(b"".join(stored), "<f4").reshape(-1, grid.slots, len(grid.activities))
     return next(iter(person_documents(days, profiles, grid)), None)
 
