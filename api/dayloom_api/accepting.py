@@ -49,12 +49,13 @@ class JobView(Document):
     finished_at: datetime | None
 
 
-def job_view(caller: Caller, job: Job) -> JobView:
+def job_view(caller: Caller, job: Job, *, listed: bool = False) -> JobView:
+    """Reading why another key's job failed is a read of personal data, so a list never shows it."""
     values = {name: getattr(job, name, None) for name in JobView.model_fields}
     if job.status == "successful":
         values["result"] = {"id": job.result_id, "url": f"/v1/{job.result_kind}s/{job.result_id}"}
-    if job.error and job.key_id != caller.key.id and not caller.can("read-persons"):
-        detail = "The cause may quote personal data. It is shown to the key that sent the job, and to read-persons."
+    if job.error and job.key_id != caller.key.id and (listed or not caller.may_see_persons(job.id)):
+        detail = f"The cause may quote personal data. GET /v1/jobs/{job.id} shows it to a key with read-persons."
         values["error"] = job.error | {"detail": detail, "errors": []}
     return JobView.model_validate(values)
 
@@ -88,11 +89,13 @@ class Waiter:
         """Holds no thread and no connection between looks."""
         started = time.monotonic()
         while job.status in UNFINISHED and (waited := time.monotonic() - started) < self.seconds:
+            if caller.gateway.stopping:
+                break
             await asyncio.sleep(min(0.02 + waited / 50, 0.5))
             job = await run_in_threadpool(load_job, caller, job.id)
         if self.seconds:
             self.response.headers["Preference-Applied"] = f"wait={self.seconds}"
-        return job_view(caller, job)
+        return await run_in_threadpool(job_view, caller, job)
 
 
 def load_job(caller: Caller, job_id: str) -> Job:

@@ -16,6 +16,7 @@ class Gateway:
         self.cache = Cache(settings.cached_results)
         self.metrics = Metrics(self.store)
         self.celery = create_celery(settings)
+        self.stopping = False
         self._jobs_waiting = threading.Event()
         threading.Thread(target=self._announce, daemon=True).start()
 

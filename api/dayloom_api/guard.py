@@ -17,6 +17,7 @@ from dayloom_api.problems import problem_response
 
 _KEYED_PATHS = ("/v1", "/metrics")
 _SAFE_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
+_CLIENT_LEFT = 499
 
 log = structlog.get_logger()
 
@@ -52,6 +53,7 @@ class Guard:
             # A response that has begun is left unfinished, which tells the client that it is incomplete.
             if not status:
                 await problem_response(error)(scope, receive, respond)
+        status = status or _CLIENT_LEFT
         # The template, because the path itself may name a person.
         route = f"{scope['method']} {scope['route'].path}" if "route" in scope else "unrouted"
         seconds = time.perf_counter() - started

@@ -8,20 +8,28 @@ from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 
-from dayloom.errors import InvalidInputError
+from dayloom.errors import InvalidInputError, TooLargeError
 from dayloom_api.problems import DOCUMENTED
+
+
+async def read_json(request: Request, max_values: int) -> Any:
+    if "json" not in request.headers.get("content-type", ""):
+        raise InvalidInputError("Send the body as JSON, with the header `Content-Type: application/json`.")
+    body = await request.body()
+    # A value of two bytes can take hundreds once it is parsed and validated, so a limit on bytes is not enough.
+    if sum(map(body.count, (b",", b"[", b"{"))) > max_values:
+        raise TooLargeError(f"The body is over the limit of {max_values:,} JSON values. Send several smaller requests.")
+    try:
+        # Unlike the standard parser, this stops at 200 levels and refuses NaN and half surrogates.
+        return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidInputError(f"The body is not valid JSON of at most 200 levels: {error}.") from None
 
 
 class JsonRequest(Request):
     async def json(self) -> Any:
         if not hasattr(self, "_parsed"):
-            if "json" not in self.headers.get("content-type", ""):
-                raise InvalidInputError("Send the body as JSON, with the header `Content-Type: application/json`.")
-            try:
-                # Unlike the standard parser, this stops at 200 levels and refuses NaN and half surrogates.
-                self._parsed = from_json((await self.body()).removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
-            except ValueError as error:
-                raise InvalidInputError(f"The body is not valid JSON of at most 200 levels: {error}.") from None
+            self._parsed = await read_json(self, self.app.state.gateway.settings.max_json_values)
         return self._parsed
 
 

@@ -1,5 +1,7 @@
 """Runs a gateway."""
 
+import atexit
+import os
 import socket
 from contextlib import suppress
 
@@ -13,10 +15,21 @@ from dayloom_api.gateway import Gateway
 _GRACE_SECONDS = 10
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, gateway: Gateway) -> None:
+        super().__init__(config)
+        self._gateway = gateway
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._gateway.stopping = True
+        await super().shutdown(sockets)
+
+
 def run_gateway(settings: Settings, listener: socket.socket) -> None:
     """On SIGTERM or SIGINT, requests in flight get a few seconds to finish."""
+    gateway = Gateway(settings)
     config = uvicorn.Config(
-        create_app(Gateway(settings)),
+        create_app(gateway),
         log_config=None,
         access_log=False,
         server_header=False,
@@ -28,4 +41,6 @@ def run_gateway(settings: Settings, listener: socket.socket) -> None:
     start_warming(settings)
     # uvicorn raises the signal again once it has shut down.
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        _Server(config, gateway).run([listener])
+    # Tearing the interpreter down takes seconds with torch, and can crash while the warm-up thread is compiling.
+    atexit.register(os._exit, 0)

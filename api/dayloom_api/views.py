@@ -62,6 +62,10 @@ def result_view(caller: Caller, result: Result) -> Json:
     elif result.kind == "model":
         if not caller.may_see_persons(result.id):
             view |= _model_in_aggregate(view, support, rules_for(caller))
+    elif result.kind == "erasure":
+        # A reason is a job's error, and may quote personal data.
+        if any(each["reason"] for each in view["replacements"]) and not caller.may_see_persons(result.id):
+            view["replacements"] = [each | {"reason": None} for each in view["replacements"]]
     elif not caller.can("read-persons"):
         if view.get("person_count", float("inf")) < (least := rules_for(caller).min_persons):
             raise ForbiddenError(f"This {result.kind} rests on fewer than {least} persons, so it is withheld.")

@@ -21,6 +21,8 @@ class Settings(BaseSettings):
 
     max_upload_bytes: PositiveInt = 1024 * MEBIBYTE
     max_json_bytes: PositiveInt = 64 * MEBIBYTE
+    max_json_values: PositiveInt = 250_000
+    max_batch_json_values: PositiveInt = 5_000_000
     max_unpacked_bytes: PositiveInt = 2048 * MEBIBYTE
     max_rows: PositiveInt = 50_000_000
     max_items: PositiveInt = 10_000

@@ -2,7 +2,6 @@
 
 import structlog
 from celery import Celery
-from kombu.exceptions import OperationalError
 from kombu.transport.sqlalchemy import Transport as SqlTransport
 
 from dayloom.errors import UnavailableError
@@ -64,10 +63,13 @@ def prepare_queue(app: Celery) -> None:
             connection.default_channel.queue_purge(QUEUE)
 
 
-def announce_due(app: Celery, store: Store) -> None:
-    """Best effort: a job whose message is lost falls due again."""
+def announce_due(app: Celery, store: Store, *, resend: bool = False) -> None:
+    """Best effort: an idle worker sends again for a job whose message was lost."""
     try:
-        for job_id in due(store):
+        for job_id in due(store, resend=resend):
             app.send_task(TASK, args=[job_id])
-    except (OperationalError, UnavailableError) as error:
+    except UnavailableError:
+        pass  # The sweeper reports the outage, and announces these jobs after it.
+    # Any other failure is the broker's, and each transport raises errors of its own.
+    except Exception as error:
         log.warning("jobs could not be announced", cause=type(error).__name__)

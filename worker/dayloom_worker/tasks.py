@@ -2,7 +2,6 @@
 
 import os
 from functools import cache
-from pathlib import Path
 
 import structlog
 from celery import signals
@@ -10,21 +9,19 @@ from celery import signals
 from dayloom.errors import UnavailableError
 from dayloom.jobs.runner import run_job
 from dayloom.jobs.warm_up import start_warming
-from dayloom.logs import configure_logs
+from dayloom.logs import configure_logs, crash_site
 from dayloom.settings import Settings
 from dayloom.store.store import Store
 from dayloom_worker.broker import TASK, announce_due, create_celery
-
-ALIVE_FILE_VARIABLE = "_DAYLOOM_WORKER_ALIVE_FILE"
+from dayloom_worker.children import runner_name
 
 app = create_celery(Settings())
 log = structlog.get_logger()
 
 
 class _Child:
-    def stopping(self) -> bool:
-        # A file, unlike a signal, also reaches a child that is starting up or is inside compiled code.
-        return not Path(os.environ[ALIVE_FILE_VARIABLE]).exists()
+    def __init__(self) -> None:
+        self.name = runner_name(os.getpid())
 
     def abort(self) -> None:
         log.warning("ending the process to stop its job")
@@ -41,6 +38,9 @@ def run(job_id: str) -> None:
         run_job(_store(), job_id, _Child())
     except UnavailableError as error:
         log.warning("job could not be claimed", job_id=job_id, cause=error.detail)
+    except Exception as error:
+        # Celery would log the message, which may quote data. The job is recovered when its lease runs out.
+        log.error("runner crashed", job_id=job_id, site=crash_site(error))
     announce_due(app, _store())
 
 

@@ -23,7 +23,7 @@ class AuditView(Document):
     request_id: str
     route: str
     resource: str
-    """The dataset's name or the result's id."""
+    """A dataset's name, or the id of a result or of a failed job."""
     person_id: str | None
     """Where one person was asked for, until that person is erased."""
 

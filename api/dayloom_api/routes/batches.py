@@ -6,20 +6,25 @@ import orjson
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
+from starlette.formparsers import MultiPartParser
 
 from dayloom.errors import DayloomError, InvalidInputError, TooLargeError, UnavailableError, validated
 from dayloom.jobs.specs import BatchSpec
-from dayloom.jobs.submission import submit
+from dayloom.jobs.submission import check_room, submit
 from dayloom.native import Mode
+from dayloom.store.catalogue import find_dataset
 from dayloom.store.objects import keys_of
 from dayloom.store.orphans import upload_prefix
 from dayloom.store.rows import Job
 from dayloom.tables.layout import Layout, resolve_layout
 from dayloom_api.accepting import IdempotencyKey, JobView, Waits, fingerprint, new_job
 from dayloom_api.auth import Caller, Submitter
-from dayloom_api.routing import resource_router
+from dayloom_api.routing import read_json, resource_router
 
 router = resource_router("datasets")
+
+# Each of up to a thousand files stays in memory until it is larger than this.
+MultiPartParser.spool_max_size = 2**16
 
 _MAX_LAYOUT_BYTES = 2**20
 _File = tuple[str, str, IO[bytes] | bytes]
@@ -52,16 +57,25 @@ async def send_batch(
     idempotency_key: IdempotencyKey = None,
 ) -> JobView:
     """Adds tables to a dataset, all of them or none: a file part for each, named after it, or lists of rows."""
-    await run_in_threadpool(caller.dataset, name)
+    await run_in_threadpool(_admit, caller, name, idempotency_key)
     try:
         if request.headers.get("content-type", "").startswith("multipart/"):
             files, options = await _split_form(await request.form(max_fields=50, max_part_size=_MAX_LAYOUT_BYTES))
         else:
-            files, options = _split_json(await request.json())
+            body = await read_json(request, caller.store.settings.max_batch_json_values)
+            files, options = await run_in_threadpool(_split_json, body)
         job = await run_in_threadpool(_store, caller, name, files, {"mode": mode} | options, idempotency_key)
     finally:
         await request.close()
     return await waiter.accepted(caller, job)
+
+
+def _admit(caller: Caller, name: str, idempotency_key: str | None) -> None:
+    """What can be refused before the upload is read. A request with an idempotency key may be a replay."""
+    with caller.store.database.session() as session:
+        find_dataset(session, caller.tenant_id, name)
+        if idempotency_key is None:
+            check_room(session, caller.tenant_id, caller.store.settings.max_queued_jobs)
 
 
 async def _split_form(form: FormData) -> tuple[list[_File], dict[str, Any]]:
@@ -98,8 +112,8 @@ def _store(caller: Caller, name: str, files: list[_File], options: dict[str, Any
     names = [{"name": part, "filename": filename} for part, filename, _ in files]
     spec = validated(BatchSpec, {"kind": "batch", "dataset": name, "mode": mode, "layout": layout, "files": names})
     job = new_job(caller, spec, idempotency_key)
-    objects, prefix = caller.store.objects, upload_prefix(job.tenant_id, job.id)
-    uploads = [objects.put(f"{prefix}/{index}", content) for index, (_, _, content) in enumerate(files)]
+    objects, prefix = caller.store.objects, upload_prefix(job)
+    uploads = [objects.put(f"{prefix}{index}", content) for index, (_, _, content) in enumerate(files)]
     job.objects = {"uploads": uploads}
     job.fingerprint = fingerprint(job.fingerprint, [part["sha256"] for part in uploads])
     try:

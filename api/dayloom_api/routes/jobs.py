@@ -47,7 +47,7 @@ def list_jobs(caller: Member, query: Annotated[JobQuery, Query()]) -> Any:
     jobs = owned(Job, caller.tenant_id)
     if query.status:
         jobs = jobs.where(Job.status == query.status)
-    return page_of(caller, jobs, query, lambda job: job_view(caller, job))
+    return page_of(caller, jobs, query, lambda job: job_view(caller, job, listed=True))
 
 
 @router.get("/jobs/{id}")

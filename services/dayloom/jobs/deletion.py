@@ -9,7 +9,7 @@ from dayloom.errors import ConflictError, UnavailableError
 from dayloom.jobs.submission import dismiss
 from dayloom.store.catalogue import ResultKind, derived_results, find_dataset, find_result
 from dayloom.store.database import owned
-from dayloom.store.orphans import free_orphans
+from dayloom.store.orphans import find_orphans
 from dayloom.store.rows import UNFINISHED, Alias, AuditEntry, Dataset, Job, Key, Result, Tenant
 from dayloom.store.store import Store
 
@@ -61,4 +61,4 @@ def _delete_dependants(session: Session, tenant_id: str, datasets: set[str], res
 def _free(store: Store, tenant_id: str) -> None:
     # The rows are gone, so the periodic sweep finishes the work if the storage is down now.
     with suppress(UnavailableError):
-        free_orphans(store, tenant_id)
+        store.objects.delete(find_orphans(store, tenant_id, old_versions=False))

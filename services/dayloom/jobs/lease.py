@@ -16,19 +16,21 @@ from dayloom.store.store import Store
 _TICK_SECONDS = 0.25
 _RENEW_SECONDS = 1
 _GRACE_SECONDS = 15
+# Short, since memory may still be growing.
+_LIMIT_GRACE_SECONDS = 1
 
 
 class Host(Protocol):
     """The process that a job runs in."""
 
-    def stopping(self) -> bool: ...
+    name: str
 
     def abort(self) -> None:
         """Ends the process: the only way to stop work that never reports progress."""
 
 
 class LeaseLostError(Exception):
-    """The job was cancelled, taken over or handed back, so this attempt must stop."""
+    """The job was cancelled, taken over or ended by a limit, so this attempt must stop."""
 
 
 class Lease:
@@ -60,7 +62,7 @@ class Lease:
                 with suppress(UnavailableError):
                     self._change(ending)
                 self._lost = True
-                if not self._left.wait(_TICK_SECONDS):
+                if not self._left.wait(_LIMIT_GRACE_SECONDS):
                     self._host.abort()
             elif reported is not self._state or time.monotonic() - renewed > _RENEW_SECONDS:
                 reported, renewed = self._state, time.monotonic()
@@ -72,8 +74,6 @@ class Lease:
 
     def _ending(self, seconds: float) -> dict[str, Any] | None:
         settings = self._store.settings
-        if self._host.stopping():
-            return lifecycle.requeued("queued again after its worker was shut down")
         if seconds > settings.job_seconds:
             limit = f"time limit of {settings.job_seconds:g} seconds (DAYLOOM_JOB_SECONDS)"
         elif psutil.Process().memory_info().rss > settings.job_memory_bytes:

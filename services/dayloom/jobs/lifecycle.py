@@ -1,6 +1,6 @@
 """A job's row is the truth. Every change to a claimed job is guarded by its attempt, so a stale worker is harmless."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -15,10 +15,14 @@ RESEND_AFTER = timedelta(seconds=10)
 _RESENT_PER_TENANT = 10
 
 
-def ended(job: Job, status: str) -> dict[str, Any]:
-    """The columns of a job that is over. It lets go of its uploads, and of any names of persons or their files."""
+def without_inputs(job: Job) -> dict[str, Any]:
+    """The columns of a job that lets go of its uploads, and of any names of persons or their files."""
     spec = {name: value for name, value in job.spec.items() if name not in ("person_ids", "files")}
-    return {"status": status, "stage": status, "finished_at": now(), "lease_until": None, "objects": {}, "spec": spec}
+    return {"objects": {}, "spec": spec}
+
+
+def ended(job: Job, status: str) -> dict[str, Any]:
+    return {"status": status, "stage": status, "finished_at": now(), "lease_until": None} | without_inputs(job)
 
 
 def failed(job: Job, error: DayloomError) -> dict[str, Any]:
@@ -39,7 +43,7 @@ def change(session: Session, job: Job, values: dict[str, Any], *conditions: Any)
     return session.connection().execute(unchanged.values(values)).rowcount == 1
 
 
-def claim(store: Store, job_id: str) -> Job | None:
+def claim(store: Store, job_id: str, runner: str) -> Job | None:
     """None if the job is taken, is over, or must wait its turn."""
     with store.database.session() as session:
         job = session.scalar(select(Job).where(Job.id == job_id, Job.status == "accepted"))
@@ -49,37 +53,46 @@ def claim(store: Store, job_id: str) -> Job | None:
             change(session, job, requeued("waiting for an earlier job"))
             return None
         start = {"status": "running", "stage": "starting", "attempt": job.attempt + 1, "started_at": now()}
-        if not change(session, job, start | leased(store)):
+        if not change(session, job, start | leased(store) | {"runner": runner}):
             return None
         session.refresh(job)
         return job
 
 
-def due(store: Store) -> list[str]:
-    """Jobs to announce to the workers: those not yet sent, and the oldest of those whose message may be lost."""
+def due(store: Store, *, resend: bool) -> list[str]:
+    """Jobs to announce: those not yet sent and, with `resend`, the oldest of those whose message may be lost."""
     job_ids, resent = [], dict[str, int]()
     with store.database.session() as session:
         for job in _runnable(session):
             if job.sent_at:
                 resent[job.tenant_id] = resent.get(job.tenant_id, 0) + 1
-                if job.sent_at > now() - RESEND_AFTER or resent[job.tenant_id] > _RESENT_PER_TENANT:
+                if not resend or job.sent_at > now() - RESEND_AFTER or resent[job.tenant_id] > _RESENT_PER_TENANT:
                     continue
             if change(session, job, {"sent_at": now()}, Job.sent_at == job.sent_at):
                 job_ids.append(job.id)
     return job_ids
 
 
-def recover_expired(store: Store) -> None:
-    """Requeues jobs whose worker went silent, and fails one that keeps doing that to its workers."""
-    expired = Job.lease_until < now()
+def running(store: Store, *conditions: Any) -> Sequence[Job]:
     with store.database.session() as session:
-        for job in session.scalars(select(Job).where(Job.status == "running", expired).order_by(Job.number)).all():
-            crashes = job.crashes + 1
-            values = requeued("queued again after its worker was lost")
-            if crashes >= store.settings.max_crashes:
-                detail = f"The job's worker died {crashes} times while running it, perhaps for lack of memory."
-                values = failed(job, StoppedError(detail))
-            change(session, job, values | {"crashes": crashes}, expired)
+        return session.scalars(select(Job).where(Job.status == "running", *conditions)).all()
+
+
+def recover(store: Store, job: Job, *conditions: Any) -> bool:
+    """Requeues a job whose process was lost, and fails one that keeps doing that to its processes."""
+    crashes = job.crashes + 1
+    values = requeued("queued again after its worker was lost")
+    if crashes >= store.settings.max_crashes:
+        detail = f"The job's worker died {crashes} times while running it, perhaps for lack of memory."
+        values = failed(job, StoppedError(detail))
+    with store.database.session() as session:
+        return change(session, job, values | {"crashes": crashes}, *conditions)
+
+
+def hand_back(store: Store, job: Job) -> None:
+    """For a job that was stopped through no fault of its own."""
+    with store.database.session() as session:
+        change(session, job, requeued("queued again after its worker was shut down"))
 
 
 def _runnable(session: Session, *conditions: Any) -> Iterator[Job]:

@@ -12,10 +12,10 @@ from dayloom.errors import DayloomError, StoppedError, UnavailableError
 from dayloom.jobs import lifecycle
 from dayloom.jobs.lease import Host, Lease, LeaseLostError
 from dayloom.jobs.specs import parse_spec
-from dayloom.jobs.work import Work
+from dayloom.jobs.work import CRASHES, Work
 from dayloom.logs import crash_site
 from dayloom.store.objects import keys_of
-from dayloom.store.orphans import free_orphans
+from dayloom.store.orphans import attempt_prefix, find_orphans, upload_prefix
 from dayloom.store.rows import Job, now
 from dayloom.store.store import Store
 
@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 
 def run_job(store: Store, job_id: str, host: Host) -> None:
-    job = None if host.stopping() else lifecycle.claim(store, job_id)
+    job = lifecycle.claim(store, job_id, host.name)
     if job is None:
         return
     context = {"job_id": job.id, "request_id": job.request_id, "kind": job.kind, "attempt": job.attempt}
@@ -35,10 +35,18 @@ def run_job(store: Store, job_id: str, host: Host) -> None:
         except LeaseLostError:
             status = "abandoned"
         log.info("job ended", status=status, seconds=round(time.perf_counter() - started, 3))
-    if status in ("successful", "failed"):
-        # Left for the orphan sweep if the storage is down.
-        with suppress(UnavailableError):
-            store.objects.delete(keys_of([job.objects]))
+    # Left for the orphan sweep if the storage is down.
+    with suppress(UnavailableError):
+        _clean_up(store, job, status)
+
+
+def _clean_up(store: Store, job: Job, status: str) -> None:
+    if status == "successful":
+        store.objects.delete(keys_of([job.objects]))
+    else:
+        # The rows decide, because an attempt whose commit was never acknowledged may have landed all the same.
+        own = (upload_prefix(job), attempt_prefix(job))
+        store.objects.delete([key for key in find_orphans(store, job.tenant_id) if key.startswith(own)])
 
 
 def _attempt(work: Work) -> str:
@@ -53,7 +61,7 @@ def _attempt(work: Work) -> str:
         values = lifecycle.failed(job, error)
     except MemoryError:
         values = lifecycle.failed(job, StoppedError("The job needed more memory than its worker has."))
-    except Exception as error:
+    except CRASHES as error:
         log.error("job crashed", site=crash_site(error))
         values = lifecycle.failed(job, DayloomError(f"Dayloom failed unexpectedly. The log has more under {job.id}."))
     return _record(work, values)
@@ -67,11 +75,11 @@ def _succeed(work: Work) -> str:
     # An erasure is not done until the old objects are gone, so its rows land first and a retry resumes from there.
     if job.result_id is None:
         work.run(parse_spec(job.spec))
-        _record(work, work.outcome() | {"status": "running"}, work.apply, Job.result_id.is_(None))
-    free_orphans(work.store, job.tenant_id)
-    status = _record(work, _successful(job))
+        landed = work.outcome() | lifecycle.without_inputs(job) | {"status": "running"}
+        _record(work, landed, work.apply, Job.result_id.is_(None))
+    work.store.objects.delete(find_orphans(work.store, job.tenant_id))
     work.store.database.drop_old_pages()
-    return status
+    return _record(work, _successful(job))
 
 
 def _successful(job: Job) -> dict[str, Any]:

@@ -4,19 +4,23 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import count
 
+from polars.exceptions import PanicException
 from pydantic import BaseModel
-from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
-from dayloom.errors import GoneError, InvalidInputError, Problem
+from dayloom.errors import GoneError
+from dayloom.jobs.erasures import forget_mentions, supersede
 from dayloom.jobs.specs import Spec
 from dayloom.jobs.warm_up import wait_until_compiled
 from dayloom.progress import Progress
 from dayloom.store.catalogue import ResultKind, find_dataset, find_result
 from dayloom.store.contents import Contents, ContentWriter
 from dayloom.store.orphans import attempt_prefix
-from dayloom.store.rows import Alias, AuditEntry, Dataset, Job, Json, Result, new_id, now
+from dayloom.store.rows import Dataset, Job, Json, Result, new_id
 from dayloom.store.store import Store
+
+# A panic in polars is not an Exception.
+CRASHES = (Exception, PanicException)
 
 
 @dataclass
@@ -63,11 +67,15 @@ class Work:
         return self.store.contents(row.objects)
 
     def writer(self) -> ContentWriter:
-        return ContentWriter(self.store.objects, f"{attempt_prefix(self.job)}/{next(self._writers)}")
+        return ContentWriter(self.store.objects, f"{attempt_prefix(self.job)}{next(self._writers)}.")
 
     def save_dataset(self, dataset: Dataset, document: BaseModel, writer: ContentWriter) -> None:
         dataset.version += 1
         dataset.document, dataset.objects = document.model_dump(mode="json"), writer.manifest
+        self._changed.add(dataset.name)
+
+    def drop_examples(self, dataset: Dataset) -> None:
+        dataset.document = dataset.document | {"notes": [note | {"examples": []} for note in dataset.document["notes"]]}
         self._changed.add(dataset.name)
 
     def save_result(
@@ -109,22 +117,6 @@ class Work:
             session.merge(row)
         session.flush()
         for result_id, successor in self.successors.items():
-            tombstone = update(Result).where(Result.id == result_id)
-            emptied = tombstone.values(erased_at=now(), document={}, objects={}, spec={})
-            session.execute(emptied.values(successor_id=successor.id if successor else None))
-            named = Alias.target == result_id
-            session.execute(
-                update(Alias).where(named).values(target=successor.id) if successor else delete(Alias).where(named)
-            )
+            supersede(session, result_id, successor.id if successor else None)
         if self.erased_persons:
-            self._forget(session)
-
-    def _forget(self, session: Session) -> None:
-        """The audit log names persons, and a failed job's error may quote their rows."""
-        tenant_id = self.job.tenant_id
-        reads = update(AuditEntry).where(AuditEntry.tenant_id == tenant_id)
-        session.execute(reads.where(AuditEntry.person_id.in_(self.erased_persons)).values(person_id=None))
-        removed = Problem.of(InvalidInputError("The details of this failure were removed when a person was erased."))
-        failures = update(Job).where(Job.tenant_id == tenant_id, Job.status == "failed")
-        quoting = failures.where(Job.error["type"].as_string() == removed.type)
-        session.execute(quoting.values(error=removed.model_dump(mode="json")))
+            forget_mentions(session, self.job.tenant_id, self.erased_persons)

@@ -75,5 +75,5 @@ class ContentWriter:
 
     def _add(self, name: str, content: bytes, extension: str) -> Part:
         parts = self.manifest.setdefault(name, [])
-        parts.append(self.objects.put(f"{self.prefix}/{name}-{len(parts)}.{extension}", content))
+        parts.append(self.objects.put(f"{self.prefix}{name}-{len(parts)}.{extension}", content))
         return parts[-1]

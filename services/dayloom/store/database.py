@@ -14,6 +14,7 @@ from dayloom.settings import Settings
 from dayloom.store.rows import Owned, Tenant
 
 OwnedRow = TypeVar("OwnedRow", bound=Owned)
+_UNDEFINED_TABLE = "42P01"
 
 
 def owned(table: type[OwnedRow], tenant_id: str) -> Select[OwnedRow]:
@@ -34,8 +35,10 @@ class Database:
         try:
             with Session(self.engine, expire_on_commit=False) as session, session.begin():
                 yield session
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            raise UnavailableError("The database cannot be reached. Try again shortly.") from error
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            if not _is_outage(error):
+                raise
+            raise UnavailableError("The database cannot be reached, or is not migrated. Try again shortly.") from error
 
     @contextmanager
     def exclusive(self, tenant_id: str) -> Iterator[Session]:
@@ -52,6 +55,12 @@ class Database:
                 session.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))
 
 
+def _is_outage(error: exc.DBAPIError | exc.TimeoutError) -> bool:
+    if isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+        return True
+    return error.connection_invalidated or getattr(error.orig, "sqlstate", None) == _UNDEFINED_TABLE
+
+
 def _engine(url: URL) -> Engine:
     options: dict[str, Any] = {
         "json_serializer": lambda value: orjson.dumps(value).decode(),
@@ -62,10 +71,18 @@ def _engine(url: URL) -> Engine:
     }
     if url.get_backend_name() != "sqlite":
         timeouts = {"connect_timeout": 3, "tcp_user_timeout": 15_000}
-        return create_engine(url, pool_pre_ping=True, connect_args=timeouts, **options)
+        engine = create_engine(url, pool_pre_ping=True, connect_args=timeouts, **options)
+        event.listen(engine, "connect", _configure_postgres)
+        return engine
     engine = create_engine(url, connect_args={"timeout": 30}, **options)
     event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _configure_postgres(connection: Any, _record: object) -> None:
+    # A host that vanished in the middle of a transaction would otherwise hold its tenant's lock for hours.
+    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    connection.commit()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

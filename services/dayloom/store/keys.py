@@ -11,7 +11,9 @@ from sqlalchemy.orm import Session
 
 from dayloom.errors import ConflictError, NotFoundError
 from dayloom.schema import Name, Options
+from dayloom.settings import Settings
 from dayloom.store.database import owned
+from dayloom.store.migrate import setting_up
 from dayloom.store.rows import Key, Tenant, new_id, now
 from dayloom.store.store import Store
 
@@ -81,24 +83,27 @@ def live_key(session: Session, secret: str) -> Key | None:
 
 def install_first_key(store: Store) -> None:
     """Makes DAYLOOM_API_KEY, or else the key in the key file, the operator's. A new one retires the one before."""
-    settings = store.settings
-    if settings.api_key:
-        secret = settings.api_key.get_secret_value().strip()
-    else:
-        file = settings.private_file(settings.key_file.name)
-        secret = file.read_text().strip() or _new_secret()
-        file.write_text(secret + "\n")
-    digest = _digest(secret)
-    with store.database.session() as session:
+    with setting_up(store) as session:
+        digest = _digest(_first_secret(store.settings))
         if session.scalar(select(Key).where(Key.digest == digest)):
             return
         tenant = session.scalar(select(Tenant).where(Tenant.name == DEFAULT_TENANT))
         tenant = tenant or create_tenant(session, DEFAULT_TENANT)
         earlier = update(Key).where(Key.id.startswith(_FIRST_KEY_PREFIX), Key.revoked_at.is_(None))
-        session.execute(earlier.values(revoked_at=now()))
+        # A retired key's digest is forgotten, so it works if it is set again. One that was revoked never does.
+        session.execute(earlier.values(revoked_at=now(), digest=Key.id))
         session.add(
             Key(id=new_id(_FIRST_KEY_PREFIX), tenant_id=tenant.id, name="first", digest=digest, scopes=["operator"])
         )
+
+
+def _first_secret(settings: Settings) -> str:
+    if settings.api_key:
+        return settings.api_key.get_secret_value().strip()
+    file = settings.private_file(settings.key_file.name)
+    if not file.read_text().strip():
+        file.write_text(_new_secret() + "\n")
+    return file.read_text().strip()
 
 
 def _new_secret() -> str:

@@ -1,14 +1,18 @@
 """Brings the database to the schema that this release needs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from filelock import FileLock
-from sqlalchemy import func, select
+from alembic.util import CommandError
+from sqlalchemy import func, select, text
+from sqlalchemy.orm import Session
 
+from dayloom.errors import ConflictError
 from dayloom.store.store import Store
 
 _ADVISORY_LOCK = int.from_bytes(b"dayloom")
@@ -20,14 +24,26 @@ def alembic_config() -> Config:
     return config
 
 
-def migrate(store: Store) -> None:
-    """Safe to call from several processes at once."""
-    config = alembic_config()
-    with FileLock(store.settings.private_file("migrate.lock")), store.database.session() as session:
+@contextmanager
+def setting_up(store: Store) -> Iterator[Session]:
+    """A transaction that runs alone, however many processes start at once."""
+    with store.database.session() as session:
         if store.database.engine.name == "postgresql":
             session.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+        else:
+            # Left to itself the driver commits each CREATE TABLE, and a crash would leave half a schema.
+            session.execute(text("BEGIN IMMEDIATE"))
+        yield session
+
+
+def migrate(store: Store) -> None:
+    config = alembic_config()
+    with setting_up(store) as session:
         config.attributes["connection"] = session.connection()
-        command.upgrade(config, "head")
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise ConflictError("The database was migrated by a later release. Upgrade Dayloom.") from error
 
 
 def is_migrated(store: Store) -> bool:

@@ -142,6 +142,8 @@ class Job(Replayable):
     progress: Mapped[float] = mapped_column(default=0.0)
     attempt: Mapped[int] = mapped_column(default=0)
     crashes: Mapped[int] = mapped_column(default=0)
+    runner: Mapped[str | None]
+    """The worker and the child process of the latest attempt."""
     sent_at: Mapped[datetime | None]
     lease_until: Mapped[datetime | None]
     started_at: Mapped[datetime | None]

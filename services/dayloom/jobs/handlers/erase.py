@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import polars as pl
+import structlog
 
 from dayloom.errors import DayloomError, UnavailableError
 from dayloom.jobs.datasets import rebuild, stored_tables
 from dayloom.jobs.erasures import ErasureSummary, Replacement
+from dayloom.jobs.lease import LeaseLostError
 from dayloom.jobs.specs import EraseSpec, parse_spec
-from dayloom.jobs.work import Work
+from dayloom.jobs.work import CRASHES, Work
+from dayloom.logs import crash_site
 from dayloom.progress import span
 from dayloom.store.catalogue import derived_results
 from dayloom.store.database import owned
@@ -44,6 +47,9 @@ def _erase_from(work: Work, dataset: Dataset, person_ids: list[str]) -> set[str]
     found = {person for table in tables.values() for person in table.filter(erased)["person_id"].unique()}
     if found:
         rebuild(work, dataset, {name: table.filter(~erased) for name, table in tables.items()})
+    elif any(note["examples"] for note in dataset.document.get("notes", ())):
+        # These quote the last batch's files, including rows that never reached a table.
+        work.drop_examples(dataset)
     return found
 
 
@@ -51,10 +57,15 @@ def _replace(work: Work, result: Result) -> Replacement:
     """A result that cannot be computed again, say for want of days, is erased all the same."""
     try:
         work.run(parse_spec(result.spec))
-    except UnavailableError:
+    except (UnavailableError, LeaseLostError):
         raise
     except DayloomError as error:
-        work.successors[result.id] = None
-        return Replacement(id=result.id, successor=None, reason=error.detail)
-    work.successors[result.id] = work.results[-1]
-    return Replacement(id=result.id, successor=work.results[-1].id)
+        reason = error.detail
+    except CRASHES as error:
+        structlog.get_logger().error("recomputing crashed", result_id=result.id, site=crash_site(error))
+        reason = f"Dayloom failed unexpectedly. The log has more under {work.job.id}."
+    else:
+        work.successors[result.id] = work.results[-1]
+        return Replacement(id=result.id, successor=work.results[-1].id)
+    work.successors[result.id] = None
+    return Replacement(id=result.id, successor=None, reason=reason)
