@@ -23,8 +23,9 @@ INK = "#22262b"
 MUTED = "#666d76"
 FAINT = "#b9bec5"
 RULE = "#e5e7ea"
-ACCENT = "#1f4e8c"
-CONTRAST = "#c4500a"
+# For what is not an activity, so neither is an activity's colour.
+ACCENT = "#17657d"
+CONTRAST = "#d2693c"
 
 
 def activity_colours(activities: str) -> dict[str, str]:
