@@ -136,6 +136,12 @@ def test_bands_and_ranges_agree():
     assert list(ask(population, by=["age"], filter=["age>=67"])) == ["67", "68", "69"]
 
 
+def test_names_may_be_written_as_in_the_file():
+    population = population_of(people(home_zone=["1", "2", "3"] * 10))
+    groups = ask(population, by=["Home Zone"], bands=["HOME ZONE:3"], filter=["Home Zone >= 2"])
+    assert {name: group.person_count for name, group in groups.items()} == {"under 3": 10, "3 and over": 10}
+
+
 def test_shards_and_storage_change_nothing():
     persons = people(kind=repeated(a=30, b=30), household_id=[str(at // 4) for at in range(60)])
     whole = complete(weeks(persons, missing=0.3), persons)
@@ -180,6 +186,7 @@ def test_frame_has_every_figure_and_marks_the_withheld():
         ({"by": ["name"]}, "single people out"),
         ({"by": ["kind", "kind"]}, "repeats"),
         ({"by": ["source"]}, "different weights"),
+        ({"filter": ["Source:observed"]}, "different weights"),
         ({"filter": ["kind:z"]}, "matches no one"),
         ({"filter": ["kind:a", "size:2"]}, "matches no one"),
         ({"source": "imputed"}, "matches no one"),

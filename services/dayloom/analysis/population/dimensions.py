@@ -13,6 +13,7 @@ from dayloom.analysis.population.bands import band_labels, band_of, check_edges,
 from dayloom.analysis.population.population import Floats, Mask, Population
 from dayloom.analysis.population.schema import FAMILIES, Disclosure
 from dayloom.errors import ForbiddenError, InvalidInputError
+from dayloom.schema import column_name
 
 DAY_DIMENSIONS = ("weekday", "weekend", "day_type", "family", "source")
 _WEEKEND = np.array([2, 0, 0, 0, 0, 0, 1, 1], np.uint8)
@@ -49,7 +50,7 @@ class Condition:
     def parse(cls, text: str) -> "Condition":
         if not (match := _CONDITION.fullmatch(text)):
             raise InvalidInputError(f"{text!r} cannot be read. Write NAME:VALUE, NAME:ONE|OTHER, NAME>=N or NAME<N.")
-        return cls(text, *match.groups())
+        return cls(text, column_name(match[1]), match[2], match[3])
 
     @property
     def edges(self) -> list[float]:
@@ -71,7 +72,8 @@ class Condition:
 def parse_bands(bands: Sequence[str]) -> dict[str, list[float]]:
     edges = {}
     for text in bands:
-        name, _, numbers = text.rpartition(":")
+        written, _, numbers = text.rpartition(":")
+        name = column_name(written)
         if not name or name in edges or numbers.count(",") >= 50:
             raise InvalidInputError(f"{text!r} cannot be used. Give an attribute up to 50 edges once: age:18,35,65.")
         edges[name] = sorted({parse_number(number, text) for number in numbers.split(",")})

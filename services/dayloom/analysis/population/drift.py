@@ -16,7 +16,7 @@ def measure_drift(population: Population) -> Floats:
     days, first = population.days, population.observed_count
     kind = 2 * days.person.astype(np.intp) + (days.weekday >= 6)
     observed, imputed = (np.bincount(part, minlength=kind.max() + 1) for part in (kind[:first], kind[first:]))
-    weights = np.concatenate([imputed[kind[:first]] / observed[kind[:first]], observed[kind[first:]] > 0])
+    weights = np.concatenate([imputed[kind[:first]] / observed[kind[:first]], observed[kind[first:]].clip(max=1)])
     rows = np.flatnonzero(weights)
     reported, predicted = Sample(population, weights, rows[rows < first], rows[rows >= first], None, rows[:0]).totals()
     return ratio(predicted - reported, (predicted + reported) / 2)

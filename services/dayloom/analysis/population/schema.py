@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dayloom.schema import Document, Options
+from dayloom.schema import ColumnName, Document, Options
 
 Source = Literal["all", "observed", "imputed"]
 Weight = Literal["person", "day", "none"]
@@ -19,12 +19,12 @@ class Disclosure(Options):
 
     min_persons: int = Field(10, ge=1, le=1000)
     min_households: int = Field(5, ge=1, le=1000)
-    published: list[str] | None = None
+    published: list[ColumnName] | None = None
     """The attributes that may be used. None allows them all."""
 
 
 class Grouping(Options):
-    by: list[str] = Field([], max_length=3)
+    by: list[ColumnName] = Field([], max_length=3)
     """Attributes, or weekday, weekend, day_type or family."""
     bands: list[str] = Field([], max_length=20)
     """Where to cut a numeric attribute, as in age:18,35,65. Each edge begins a band."""
@@ -53,11 +53,11 @@ class SummaryQuery(Options):
 
 
 class CompareOptions(Grouping):
-    by: list[str] = Field([], max_length=2)
+    by: list[ColumnName] = Field([], max_length=2)
     """One or two attributes. The overall change is always given too."""
     first_filter: list[str] = Field([], max_length=20)
     second_filter: list[str] = Field([], max_length=20)
-    adjust_for: list[str] | None = Field(None, max_length=12)
+    adjust_for: list[ColumnName] | None = Field(None, max_length=12)
     """The attributes that say who was surveyed. By default, those that both sides have, with up to 20 values."""
     confidence: float = Field(0.95, ge=0.5, le=0.999)
     false_discovery_rate: float = Field(0.05, gt=0, le=0.5)

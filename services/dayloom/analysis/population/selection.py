@@ -42,10 +42,10 @@ class Selection:
             raise InvalidInputError("`by` repeats a name. Give each once.")
         self._by = grouping.by
         conditions = [Condition.parse(text) for text in filters]
+        if "source" in grouping.by or any(condition.name == "source" for condition in conditions):
+            raise InvalidInputError("Observed and imputed days take different weights. Ask for each with `source`.")
         if grouping.source != "all":
             conditions.append(Condition.parse(f"source:{grouping.source}"))
-        if "source" in grouping.by or any(text.startswith("source:") for text in filters):
-            raise InvalidInputError("Observed and imputed days take different weights. Ask for each with `source`.")
         self._named = self._make_axes(grouping, conditions)
         # In order of name, so that the same cells are hidden however the query is written.
         self._axes = [self._named[name] for name in sorted(self._named)]
