@@ -61,7 +61,7 @@ class Caller:
             tenant_id=self.tenant_id,
             key_id=self.key.id,
             request_id=self.request.state.request_id,
-            route=f"{self.request.method} {self.request.scope['route'].path}",
+            route=f"{self.request.method} {self.request.scope['route'].path_format}",
             resource=resource,
             person_id=person_id,
         )

@@ -55,7 +55,7 @@ class Guard:
                 await problem_response(error)(scope, receive, respond)
         status = status or _CLIENT_LEFT
         # The template, because the path itself may name a person.
-        route = f"{scope['method']} {scope['route'].path}" if "route" in scope else "unrouted"
+        route = f"{scope['method']} {scope['route'].path_format}" if "route" in scope else "unrouted"
         seconds = time.perf_counter() - started
         self._gateway.metrics.requests.labels(route, status).observe(seconds)
         key_id = state["key"].id if "key" in state else None

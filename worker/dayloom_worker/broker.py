@@ -26,6 +26,8 @@ def create_celery(settings: Settings) -> Celery:
         task_publish_retry=False,
         # With late acknowledgement Redis would start a healthy long job again. Leases recover lost ones instead.
         task_acks_late=False,
+        # It applies only to late acknowledgement, but Celery warns at every reconnection unless it is set.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         broker_connection_timeout=2,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,

@@ -11,11 +11,13 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
 import structlog
+from celery.exceptions import SecurityWarning
 
 from dayloom.errors import UnavailableError
 from dayloom.jobs.lifecycle import hand_back
@@ -54,6 +56,8 @@ def run_worker(*, supervised: bool = False) -> NoReturn:
             exit_codes.put(1)
         # Only a worker with room asks again for queued jobs, so messages do not pile up while none has any.
         announce_due(app, store, resend=len(children.jobs()) < store.settings.concurrency)
+        # For health checks, since a worker has no port.
+        store.settings.private_file("worker.alive").touch()
 
     def follow_supervisor() -> None:
         os.read(sys.stdin.fileno(), 1)
@@ -83,6 +87,8 @@ def _create_worker(settings: Settings) -> Any:
 
     # The pool's semaphores are left to billiard's tracker, a process that removes them however the worker ends.
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, [os.getenv("PYTHONWARNINGS"), "ignore:semaphore_tracker"]))
+    # Celery's warning against running as root recommends an option that `dayloom worker` does not have.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     app.set_current()
     app.set_default()
     return Unsignalled(

@@ -46,7 +46,8 @@ def derived_results(
 ) -> list[Result]:
     """Every live result that rests on these, directly or through a model, oldest first."""
     sources, derived = set(results), []
-    for result in session.scalars(owned(Result, tenant_id).where(Result.erased_at.is_(None))):
+    # The record of an erasure holds nothing of a dataset, and outlives it.
+    for result in session.scalars(owned(Result, tenant_id).where(Result.erased_at.is_(None), Result.kind != "erasure")):
         if result.model_id in sources or any(name in datasets for name in result.dataset_versions):
             sources.add(result.id)
             derived.append(result)
