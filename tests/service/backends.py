@@ -18,9 +18,10 @@ from tests.service.processes import Process, free_port, listens
 def program(name):
     # Debian keeps Postgres's servers off the PATH.
     places = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
-    if found := shutil.which(name, path=os.pathsep.join(places)):
-        return found
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed, and these tests need it")
+    found = shutil.which(name, path=os.pathsep.join(places))
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed, and these tests need it")
+    return found
 
 
 def answers(url):

@@ -28,6 +28,13 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Process:
     def __init__(self, command, log, *, ready=lambda: True, stop_signal=signal.SIGTERM, **options):
         self.command, self.log, self.options = [str(part) for part in command], log, options
@@ -52,6 +59,28 @@ class Process:
             return psutil.Process(self.popen.pid).children(recursive=True)
         return []
 
+    def pool_children(self):
+        """The processes that run jobs, if this is a worker or a server."""
+        found = []
+        for process in self.descendants():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += [process] * ("spawn_main" in " ".join(process.cmdline()))
+        return found
+
+    @contextlib.contextmanager
+    def down(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+
     def stop(self):
         """Returns the exit code."""
         if self.popen is None:
@@ -70,3 +99,4 @@ class Process:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         self.popen.wait()
+        wait_until(lambda: all(map(has_ended, family)), "killed processes to end")

@@ -3,6 +3,7 @@
 import os
 import secrets
 import signal
+import subprocess
 import sys
 
 import httpx
@@ -11,6 +12,10 @@ from tests.service.backends import answers
 from tests.service.processes import Process, free_port, wait_until
 
 DAYLOOM = [sys.executable, "-m", "dayloom_cli"]
+
+
+def _variables(settings):
+    return {f"DAYLOOM_{name.upper()}": str(value) for name, value in settings.items()}
 
 
 class Server:
@@ -24,7 +29,7 @@ class Server:
         self.environment = (
             {name: value for name, value in os.environ.items() if not name.startswith(("DAYLOOM_", "AWS_"))}
             | (backends.environment if backends else {})
-            | {f"DAYLOOM_{name.upper()}": str(value) for name, value in settings.items()}
+            | _variables(settings)
         )
         self.process = self.command("serve", "--port", self.port, ready=lambda: answers(f"{self.url}/readyz"))
 
@@ -35,9 +40,20 @@ class Server:
     def __exit__(self, *_):
         self.process.stop()
 
-    def command(self, *arguments, **options):
-        log = self.folder / f"{arguments[0]}.log"
-        return Process([*DAYLOOM, *arguments], log, env=self.environment, stop_signal=signal.SIGINT, **options)
+    def command(self, *arguments, ready=lambda: True, **settings):
+        log, environment = self.folder / f"{arguments[0]}.log", self.environment | _variables(settings)
+        return Process([*DAYLOOM, *arguments], log, ready=ready, env=environment, stop_signal=signal.SIGINT)
+
+    def run(self, *arguments):
+        """A command that ends by itself. Returns its output."""
+        done = subprocess.run([*DAYLOOM, *arguments], env=self.environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def gateway(self, port=None):
+        """A gateway with no worker, for use after `migrate`."""
+        port = port or self.port
+        return self.command("gateway", "--port", port, ready=lambda: answers(f"http://127.0.0.1:{port}/readyz"))
 
     def caller(self, key=None):
         return Caller(self.url, key or self.key)
@@ -88,6 +104,16 @@ class Caller(httpx.Client):
             return job if job["status"] not in ("accepted", "running") else None
 
         return wait_until(look, "the job to end", seconds=400)
+
+    def watch(self, accepted, condition):
+        """The job of a 202 answer, once the condition holds of it."""
+
+        def look():
+            job = self.read(accepted.headers["Location"])
+            assert condition(job) or job["status"] in ("accepted", "running"), job
+            return condition(job) and job
+
+        return wait_until(look, "the job to get there")
 
     def result_of(self, accepted):
         job = self.ended(accepted)
