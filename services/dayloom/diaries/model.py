@@ -60,6 +60,8 @@ class DiaryModel:
         """
         if not 0 <= draws <= MAX_DRAWS:
             raise InvalidInputError(f"{draws} draws were asked for. Ask for 0 to {MAX_DRAWS}.")
+        if "weekday" in days.columns and not days["weekday"].cast(pl.Int64).is_between(1, 7).all():
+            raise InvalidInputError("A weekday is out of range. Use 1 (Monday) to 7, or leave it empty.")
         days = with_weekdays(
             days.with_columns(
                 (pl.col(name) if name in days.columns else pl.lit(None)).cast(DAYS_SCHEMA[name]).alias(name)
@@ -148,7 +150,7 @@ def panel_of(days: pl.DataFrame, persons: pl.DataFrame, day_types: DayTypes, att
     observed = days["chain"].is_not_null().to_numpy()
     codes = day_types.grid.encode(days["chain"].fill_null(day_types.grid.home * day_types.grid.slots))
     memberships = np.zeros((len(days), len(day_types.types)), np.float32)
-    memberships[observed] = day_types.place(days["chain"].drop_nulls()).memberships
+    memberships[observed] = day_types.memberships_of(days["chain"].drop_nulls())
     known = np.zeros((len(ids), len(attributes.used)), np.int64)
     if len(persons):
         listed = persons.cast({"person_id": pl.String})

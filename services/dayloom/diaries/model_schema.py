@@ -6,7 +6,7 @@ from pydantic import Field
 
 from dayloom.diaries.day_type_schema import DayType, DayTypeDiagnostics, DayTypeOptions
 from dayloom.grid import Grid
-from dayloom.schema import Document
+from dayloom.schema import ColumnName, Document
 
 ImputerName = Literal["contextual", "lagrangian"]
 MAX_ATTRIBUTES = 40
@@ -16,7 +16,7 @@ MAX_DRAWS = 1000
 class DiaryFitOptions(DayTypeOptions):
     imputer: ImputerName = "contextual"
     """The one that the model uses unless a request names the other. Both are fitted."""
-    attributes: list[str] | None = Field(None, max_length=MAX_ATTRIBUTES)
+    attributes: list[ColumnName] | None = Field(None, max_length=MAX_ATTRIBUTES)
     """The persons' columns to predict from. By default, all that do not look like identifiers or free text."""
     effort: float = Field(1, ge=0.1, le=10)
     """Scales the cap on the contextual imputer's training. More pays on surveys of over 5,000 days."""

@@ -1,0 +1,1 @@
+"""How well the imputers do on held-out households."""
