@@ -198,7 +198,7 @@ def _source(caller: Caller, names: Sequence[str], reference: str, created_at: da
     """Simulated data is known by its name, or by the ids that the simulators give."""
     with caller.store.database.session() as session:
         datasets = session.scalars(owned(Dataset, caller.tenant_id).where(Dataset.name.in_(names)))
-        first_ids = {each.name: each.objects.get(DAYS, [{}])[0].get("first_person", "") for each in datasets}
+        first_ids = {row.name: row.objects[DAYS][0].get("first_person", "") for row in datasets if DAYS in row.objects}
     synthetic = [
         name for name in names if name.startswith(_SYNTHETIC) or first_ids.get(name, "").startswith(_SYNTHETIC)
     ]

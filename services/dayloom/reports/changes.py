@@ -47,7 +47,8 @@ class Changes:
         if not comparison.test_count:
             yield "Nothing could be tested: the groups are too small to show, or their days do not vary."
             return
-        tests = f"{counted(comparison.test_count, 'test')} at a false discovery rate of {comparison.false_discovery_rate * 100:g}%"
+        rate = f"{comparison.false_discovery_rate * 100:g}%"
+        tests = f"{counted(comparison.test_count, 'test')} at a false discovery rate of {rate}"
         if not comparison.finding_count:
             yield f"No change was found in {tests}."
             yield (

@@ -1,6 +1,7 @@
 """The few kinds of chart that reports are made of.
 
-Users' text enters a chart only as a value in its data. Field names and expressions are constants.
+Users' text enters a chart only as a value in its data. Field names and expressions are constants. Bars are
+stacked here, because Vega's stacking fails on a label such as `constructor`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -58,7 +59,9 @@ def heading(text: str) -> alt.Title:
 def bars(rows: Iterable[tuple[str, float, str]], x_title: str, x_format: str) -> Chart:
     """Each row is a label, a value and that value in words."""
     data = values({"label": label, "value": value, "text": text} for label, value, text in rows)
-    base = alt.Chart().encode(alt.X("value:Q", title=x_title, axis=alt.Axis(format=x_format)), labels(labelLimit=400))
+    base = alt.Chart().encode(
+        alt.X("value:Q", title=x_title, axis=alt.Axis(format=x_format), stack=None), labels(labelLimit=400)
+    )
     layers = base.mark_bar(color=ACCENT, height=12), base.mark_text(align="left", dx=4).encode(text="text:N")
     return alt.LayerChart(data=data, layer=layers, width=380, height=alt.Step(19))
 
@@ -81,14 +84,16 @@ def split_bars(rows: Iterable[tuple[str, float]], usual: float, names: tuple[str
 
 def rule_at(x: float) -> alt.Chart:
     """One upright line, however many rows the chart has."""
-    return alt.Chart().transform_aggregate(rows="count()").mark_rule(color=MUTED).encode(x=alt.datum(x))
+    rule: alt.Chart = alt.Chart().transform_aggregate(rows="count()").mark_rule(color=MUTED).encode(x=alt.datum(x))
+    return rule
 
 
 def intervals(marks: Sequence[Mark], x_title: str, x_format: str) -> Chart:
     """Dots with their intervals, beside a line at zero. Marks that are not strong are grey and hollow."""
     names = list(dict.fromkeys(mark.panel for mark in marks))
     data = values(mark._asdict() | {"order": names.index(mark.panel)} for mark in marks)
-    ticks = alt.Axis(format=x_format, tickCount=6 if len(names) == 1 else 3, labelFlush=False)
+    columns = 2 if len(names) == 4 else min(len(names), 5)
+    ticks = alt.Axis(format=x_format, tickCount=6 if columns < 3 else 3, labelFlush=False)
     base = alt.Chart().encode(
         labels(labelLimit=340 if len(names) < 3 else 190),
         color=alt.when("datum.strong").then(alt.value(ACCENT)).otherwise(alt.value(MUTED)),
@@ -99,12 +104,13 @@ def intervals(marks: Sequence[Mark], x_title: str, x_format: str) -> Chart:
         base.mark_rule(strokeWidth=1.5).encode(alt.X("low:Q", title=x_title, axis=ticks), x2="high:Q"),
         base.mark_point(size=46, opacity=1, strokeWidth=1.3).encode(alt.X("value:Q", title=x_title), fill=fill),
     ]
-    width = 460 if len(names) == 1 else 650 // min(len(names), 5) - 14
+    width = 460 if len(names) == 1 else 650 // columns - 14
     chart = alt.LayerChart(data=data, layer=layers, width=width, height=alt.Step(20))
     if names == [""]:
         return chart
     facet = alt.Facet("panel:N", sort=alt.EncodingSortField("order", op="min"), title=None)
-    return chart.facet(facet, columns=min(len(names), 5), spacing=28)
+    faceted: alt.FacetChart = chart.facet(facet, columns=columns, spacing=28).resolve_axis(x="independent")
+    return faceted
 
 
 def heatmap(
@@ -175,8 +181,9 @@ def curves(
 
 def diagonal(most: float) -> alt.Chart:
     """Where x equals y."""
-    line = alt.Chart(values({"x": end, "y": end} for end in (0, most)))
-    return line.mark_line(color=FAINT, strokeDash=[4, 3], strokeWidth=1.2).encode(x="x:Q", y="y:Q")
+    ends = alt.Chart(values({"x": end, "y": end} for end in (0, most)))
+    line: alt.Chart = ends.mark_line(color=FAINT, strokeDash=[4, 3], strokeWidth=1.2).encode(x="x:Q", y="y:Q")
+    return line
 
 
 def transitions(matrix: Sequence[Sequence[float]]) -> Chart:

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from math import ceil
 from typing import NamedTuple
 
@@ -74,25 +74,26 @@ def profiles(days: Sequence[Day], grid: Grid, columns: int = 4) -> Chart:
     chart = alt.LayerChart(
         data=values(rows), layer=layers, width=width, height=round((100 if columns > 3 else 150) * (1 - floor))
     )
-    faceted = chart.facet(
+    faceted: alt.FacetChart = chart.facet(
         alt.Facet("order:O", header=alt.Header(labelExpr="''", labelPadding=0, title=None)), columns=columns, spacing=12
     )
-    return faceted.resolve_axis(x="independent")
+    faceted = faceted.resolve_axis(x="independent")
+    return faceted
 
 
 def hours_away(groups: Sequence[tuple[str, Sequence[float]]], grid: Grid) -> Chart:
     """A stacked bar for each label, from its minutes in each activity."""
     series = activity_series(grid)
     del series[grid.names[grid.activities.index(grid.home)]]
-    data = values(
-        {"label": label, "series": name, "hours": minutes[order] / 60, "order": order}
-        for label, minutes in groups
-        for order, name in enumerate(grid.names)
-        if name in series
-    )
-    chart: alt.Chart = alt.Chart(data, width=600, height=alt.Step(24)).mark_bar(height=17)
-    hours = alt.X("hours:Q", title="Hours a day away from home")
-    return chart.encode(hours, labels(labelLimit=200), colours(series, columns=11), order="order:Q")
+    rows = []
+    for label, minutes in groups:
+        hours = [each / 60 for name, each in zip(grid.names, minutes, strict=True) if name in series]
+        spans = zip(series, pairwise(accumulate(hours, initial=0.0)), strict=True)
+        rows += [{"label": label, "series": name, "start": start, "end": end} for name, (start, end) in spans]
+    bars = alt.Chart(values(rows), width=600, height=alt.Step(24)).mark_bar(height=17)
+    x = alt.X("start:Q", title="Hours a day away from home")
+    chart: alt.Chart = bars.encode(x, labels(labelLimit=200), colours(series, columns=11), x2="end:Q")
+    return chart
 
 
 def _hour(slot: int, grid: Grid) -> float:

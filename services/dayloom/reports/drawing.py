@@ -25,6 +25,9 @@ def draw(specs: Sequence[dict[str, Any]], png_scale: float) -> list[Images]:
     drawn = []
     for spec in specs:
         svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+        if "</text>" not in svg:
+            # Vega logs an error and goes on, leaving out even the title.
+            raise RuntimeError("Vega could not draw a chart.")
         files = svg.encode(), vl_convert.svg_to_png(svg, scale=png_scale)
         drawn.append(Images(*(base64.b64encode(file).decode() for file in files)))
     return drawn

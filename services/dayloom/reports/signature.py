@@ -192,7 +192,8 @@ def _regression(fit: Regression) -> Table:
     if fit.method == "least-squares":
         method = f"Least squares; R² {number(fit.r_squared)}, adjusted {number(fit.adjusted_r_squared)}"
     else:
-        method = f"Random intercepts; marginal R² {number(fit.marginal_r_squared)}, conditional {number(fit.conditional_r_squared)}"
+        marginal, conditional = number(fit.marginal_r_squared), number(fit.conditional_r_squared)
+        method = f"Random intercepts; marginal R² {marginal}, conditional {conditional}"
     caption = (
         f"{method}; {counted(fit.observation_count, 'observation')}. A positive estimate means more change. "
         "The p values are not corrected for the number of terms."
