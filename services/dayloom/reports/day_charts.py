@@ -74,10 +74,8 @@ def profiles(days: Sequence[Day], grid: Grid, columns: int = 4) -> Chart:
     chart = alt.LayerChart(
         data=values(rows), layer=layers, width=width, height=round((100 if columns > 3 else 150) * (1 - floor))
     )
-    faceted: alt.FacetChart = chart.facet(
-        alt.Facet("order:O", header=alt.Header(labelExpr="''", labelPadding=0, title=None)), columns=columns, spacing=12
-    )
-    faceted = faceted.resolve_axis(x="independent")
+    facet = alt.Facet("order:O", header=alt.Header(labelExpr="''", labelPadding=0, title=None))
+    faceted: alt.FacetChart = chart.facet(facet, columns=columns, spacing=12).resolve_axis(x="independent")
     return faceted
 
 
