@@ -12,13 +12,16 @@ from dayloom_api.routes import (
     aliases,
     audit,
     batches,
+    console,
     datasets,
     health,
     imputations,
     jobs,
     keys,
+    layouts,
     models,
     populations,
+    reports,
     results,
     signatures,
 )
@@ -26,16 +29,19 @@ from dayloom_api.routes import (
 _RESOURCES = (
     datasets,
     batches,
+    layouts,
     jobs,
     models,
     imputations,
     populations,
     signatures,
     results,
+    reports,
     aliases,
     keys,
     audit,
     health,
+    console,
 )
 
 
