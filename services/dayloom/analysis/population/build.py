@@ -29,22 +29,26 @@ _HOME_DAYS_WHEN_RECORDED = 0.05
 Arrays = dict[str, NDArray[Any]]
 
 
-def build_population(
-    shards: Iterable[Completed],
+def build_population(shards: Iterable[Completed], persons: pl.DataFrame, grid: Grid, **survey: Any) -> Population:
+    """Takes the shards one at a time. `survey` is what `population_of` is told."""
+    return population_of((reduce_days(shard, persons["person_id"], grid) for shard in shards), persons, grid, **survey)
+
+
+def population_of(
+    reduced: Iterable[Arrays],
     persons: pl.DataFrame,
     grid: Grid,
     *,
     absent_days: Literal["unknown", "home"] = "unknown",
     saw_day_without_trips: bool | None = None,
 ) -> Population:
-    """Takes the shards one at a time. The result does not depend on where they were split.
+    """Joins what `reduce_days` made of each shard. The result does not depend on where they were split.
 
     saw_day_without_trips: whether the survey recorded any such day. By default it is judged from the chains.
     """
     pieces: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
-    ids = persons["person_id"]
-    for shard in shards:
-        for name, array in _reduce(shard, ids, grid).items():
+    for shard in reduced:
+        for name, array in shard.items():
             pieces[name].append(array)
     arrays = {name: _joined(parts) for name, parts in pieces.items()}
     if not arrays or not len(arrays["person"]):
@@ -89,7 +93,8 @@ def build_routine_population(
     return _population(None, everyone, table, chains, imputed, np.zeros(0), may_be_home=False)
 
 
-def _reduce(shard: Completed, ids: pl.Series, grid: Grid) -> Arrays:
+def reduce_days(shard: Completed, ids: pl.Series, grid: Grid) -> Arrays:
+    """What a population keeps of a shard. `person` is each day's place in `ids`."""
     is_imputed = shard.days["source"] == "imputed"
     observed = shard.days.filter(~is_imputed)
     codes = grid.encode(observed["chain"])
