@@ -4,7 +4,10 @@ import { url } from "./format.js";
 import { session } from "./session.js";
 
 const RETRIES = 3;
-const UNREACHABLE = { title: "No answer", detail: "Dayloom cannot be reached. Check that it is running, then try again." };
+const UNREACHABLE = {
+  title: "No answer",
+  detail: "Dayloom cannot be reached. Check that it is running, then try again.",
+};
 
 /** An RFC 9457 problem, from the gateway or from the console itself. */
 export class Problem extends Error {
@@ -60,6 +63,12 @@ export function upload(path, form, onProgress, signal) {
     signal.addEventListener("abort", () => call.abort());
     call.send(form);
   });
+}
+
+/** Looks first, since files may have arrived after the page was drawn. */
+export async function deleteIfEmpty(dataset) {
+  const path = url`/v1/datasets/${dataset}`;
+  if (!(await get(path)).version) await request(path, { method: "DELETE" });
 }
 
 /** One page of a list. `cursor` is the `next_cursor` of the page before. */

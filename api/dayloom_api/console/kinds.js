@@ -3,7 +3,11 @@
 export const JOBS = {
   batch: { name: "Read uploaded files" },
   fit: { name: "Fit a model", purpose: "Learn the types of day in the data." },
-  impute: { name: "Fill in missing days", purpose: "Complete every week with a model that is already fitted.", diary: true },
+  impute: {
+    name: "Fill in missing days",
+    purpose: "Complete every week with a model that is already fitted.",
+    diary: true,
+  },
   select: { name: "Choose the number of day types", purpose: "Try several numbers and get a recommendation." },
   evaluate: { name: "Check accuracy", purpose: "Hide reported days and see how well they are filled in.", diary: true },
   signature: { name: "Measure routines", purpose: "Find each person’s mix of day types, and whether it lasts." },

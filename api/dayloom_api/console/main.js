@@ -51,6 +51,7 @@ addEventListener("keyrefused", () => {
 });
 document.querySelector("#sign-out").addEventListener("click", () => {
   end();
+  show();
   // A fresh load also drops whatever the key had fetched or was waiting for.
   location.replace(location.pathname);
 });

@@ -18,7 +18,8 @@ import { can, lacking } from "./session.js";
 const ROUTES = [
   ["", datasetsPage],
   ["datasets", datasetsPage],
-  ["new-dataset", uploadPage, "submit"],
+  // No dataset's name begins with an underscore.
+  ["datasets/_new", uploadPage, "submit"],
   ["datasets/*", datasetPage],
   ["datasets/*/upload", uploadPage, "submit"],
   ["datasets/*/report", datasetReportPage],

@@ -10,7 +10,8 @@ const ABILITIES = {
 
 /** {secret, name, scopes}, or null. */
 export const session = () => JSON.parse(sessionStorage.getItem(ITEM));
-export const begin = (secret, { name, scopes }) => sessionStorage.setItem(ITEM, JSON.stringify({ secret, name, scopes }));
+export const begin = (secret, { name, scopes }) =>
+  sessionStorage.setItem(ITEM, JSON.stringify({ secret, name, scopes }));
 export const end = () => sessionStorage.clear();
 
 /** Only decides what is offered. The gateway checks every request itself. */

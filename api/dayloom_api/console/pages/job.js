@@ -13,7 +13,9 @@ export async function jobPage({ signal }, id) {
   const job = await get(url`/v1/jobs/${id}`);
   const [status, note] = [h("div"), h("div")];
   const sequel = sequelOf(job);
-  const then = sequel ? "Next, the missing days will be filled in, as long as this tab stays open." : "The job goes on if you leave this page.";
+  const then = sequel
+    ? "Next, the missing days will be filled in, as long as this tab stays open."
+    : "The job goes on if you leave this page.";
   fill(note, hint(then));
 
   async function follow() {
@@ -23,7 +25,15 @@ export async function jobPage({ signal }, id) {
     if (next) location.replace(url`#/jobs/${next.id}`);
     else if (job.kind === "batch") location.replace(url`#/datasets/${datasetNames(job)[0]}`);
     else if (can("read-aggregates")) location.replace(url`#/results/${result.id}`);
-    else fill(status, h("div", { class: "notice", role: "status" }, `Done: the result is ${result.id}. ${lacking("read-aggregates")}`));
+    else
+      fill(
+        status,
+        h(
+          "div",
+          { class: "notice", role: "status" },
+          `Done: the result is ${result.id}. ${lacking("read-aggregates")}`,
+        ),
+      );
   }
 
   follow().catch((error) => {

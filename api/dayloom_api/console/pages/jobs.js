@@ -6,7 +6,13 @@ import { stageOf } from "../parts/progress.js";
 import { growingTable } from "../parts/tables.js";
 import { isUnfinished } from "../watching.js";
 
-const STATUSES = { accepted: "Queued", running: "Running", successful: "Done", failed: "Failed", dismissed: "Cancelled" };
+const STATUSES = {
+  accepted: "Queued",
+  running: "Running",
+  successful: "Done",
+  failed: "Failed",
+  dismissed: "Cancelled",
+};
 const more = (cursor) => page("/v1/jobs", 50, cursor);
 
 export async function jobsPage({ signal }) {
@@ -16,7 +22,7 @@ export async function jobsPage({ signal }) {
     ["Job", (job) => link(url`#/jobs/${job.id}`, JOBS[job.kind].name)],
     ["Dataset", (job) => datasetNames(job).join(", ")],
     ["Status", (job) => cells.set(job.id, h("span", {}, status(job))).get(job.id)],
-    ["Sent", (job) => moment(job.created_at)],
+    ["Sent", (job) => moment(job.created_at), "minor"],
   ];
   const content = first.items.length
     ? growingTable(columns, first, more)

@@ -14,12 +14,23 @@ export async function personsPage(_visit, id) {
   const more = personPager(url`/v1/imputations/${id}/days`);
   const columns = [
     ["Person", ([first]) => link(weekOf(first.person_id), first.person_id)],
-    ["Days", (days) => h("span", { class: "marks", "aria-hidden": "true" }, days.map(({ source }) => h("span", { class: source })))],
+    [
+      "Days",
+      (days) =>
+        h(
+          "span",
+          { class: "marks", "aria-hidden": "true" },
+          days.map(({ source }) => h("span", { class: source })),
+        ),
+    ],
     ["Observed", (days) => days.filter(({ source }) => source === "observed").length, "number"],
     ["Imputed", (days) => days.filter(({ source }) => source === "imputed").length, "number"],
   ];
   const open = ({ person }) => location.assign(weekOf(person.trim()));
-  const find = form(open, h("div", { class: "search" }, field("Person id", input("person", { required: true })), submitButton("Show week")));
+  const find = form(
+    open,
+    h("div", { class: "search" }, field("Person id", input("person", { required: true })), submitButton("Show week")),
+  );
   const trail = [link("#/results", "Results"), link(url`#/results/${id}`, RESULTS.imputation.name)];
   const summary = "This is personal data. Each look is recorded in the audit log.";
   return { title: "Persons", trail, summary, content: [find, growingTable(columns, await more(), more)] };

@@ -1,5 +1,5 @@
 import { get } from "../api.js";
-import { actions, figures, link, section } from "../dom.js";
+import { actions, figures, h, link, section } from "../dom.js";
 import { count, datasetNames, moment, url } from "../format.js";
 import { JOBS, RESULTS } from "../kinds.js";
 import { downloadList, saveTable } from "../parts/downloads.js";
@@ -19,8 +19,9 @@ export async function resultPage({ signal }, idOrAlias) {
   const tables = (RESULTS[kind].tables ?? []).filter(([under]) => under !== "/draws" || result.draws);
   const content = [
     OPENINGS[kind]?.(result, path),
+    tables.length > 0 &&
+      h("details", { class: "card" }, h("summary", {}, "Tables to download"), downloadList(owner, path, tables)),
     kind !== "erasure" && section("Report", reportView(path, `${owner}-${kind}-report.html`, signal)),
-    tables.length > 0 && section("Tables", downloadList(owner, path, tables)),
   ];
   const read = Object.entries(result.dataset_versions).map(([name, version]) => `${name}, version ${version}`);
   const trail = [link("#/results", "Results"), datasetNames(result).map((name) => link(url`#/datasets/${name}`, name))];
@@ -34,14 +35,19 @@ function imputationOpening(result, path) {
     link(url`#/results/${result.id}/persons`, "Look at one person’s week", "button"),
   ];
   return [
-    figures({ Persons: count(result.person_count), "Observed days": count(result.observed_day_count), "Imputed days": count(result.imputed_day_count) }),
+    figures({
+      Persons: count(result.person_count),
+      "Observed days": count(result.observed_day_count),
+      "Imputed days": count(result.imputed_day_count),
+    }),
     actions(personal, link(url`#/results/${result.model_id}`, "Open the model", "button")),
   ];
 }
 
 function modelOpening(model) {
   const kinds = [...(model.grid ? ["impute"] : []), "signature", "compare"];
-  const start = (kind) => link(url`#/datasets/${datasetNames(model)[0]}/start/${kind}?model=${model.id}`, JOBS[kind].name, "button");
+  const start = (kind) =>
+    link(url`#/datasets/${datasetNames(model)[0]}/start/${kind}?model=${model.id}`, JOBS[kind].name, "button");
   return can("submit") && actions(kinds.map(start));
 }
 

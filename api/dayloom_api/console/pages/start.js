@@ -8,7 +8,8 @@ import { field, form, select, submitButton } from "../parts/forms.js";
 import { JOB_FIELDS } from "../parts/job_fields.js";
 
 export async function startPage({ query }, name, kind) {
-  if (!Object.hasOwn(JOB_FIELDS, kind)) throw new Problem({ title: "Not found", detail: "There is no such kind of job." });
+  if (!Object.hasOwn(JOB_FIELDS, kind))
+    throw new Problem({ title: "Not found", detail: "There is no such kind of job." });
   const { model: needsModel, fields, options } = JOB_FIELDS[kind];
   const [dataset, datasets, models] = await Promise.all([
     get(url`/v1/datasets/${name}`),
@@ -38,5 +39,12 @@ export async function startPage({ query }, name, kind) {
 function modelField(models, dataset, asked) {
   const newestOwn = models.find((model) => datasetNames(model).includes(dataset));
   const told = (model) => `${datasetNames(model).join(" + ")} · ${moment(model.created_at)} · ${model.id}`;
-  return field("Model", select("model", models.map((model) => [model.id, told(model)]), asked ?? newestOwn?.id));
+  return field(
+    "Model",
+    select(
+      "model",
+      models.map((model) => [model.id, told(model)]),
+      asked ?? newestOwn?.id,
+    ),
+  );
 }

@@ -1,29 +1,36 @@
 // Uploading files, to a new dataset or to one that exists. A failure leaves the form as it was, to try again.
 
-import { everything, get, post, upload } from "../api.js";
+import { deleteIfEmpty, everything, get, post, upload } from "../api.js";
 import { actions, fill, h, link } from "../dom.js";
 import { url } from "../format.js";
 import { filePicker } from "../parts/file_picker.js";
 import { checkbox, field, form, submitButton } from "../parts/forms.js";
 import { showProgress, watchJob } from "../parts/progress.js";
 import { datasetFields, layoutFields, newDataset, showFieldsFor, withLayout } from "../parts/upload_fields.js";
+import { can } from "../session.js";
 
 export async function uploadPage({ signal }, name) {
   const [presets, existing] = await Promise.all([everything("/v1/layouts"), name && get(url`/v1/datasets/${name}`)]);
   const picker = filePicker();
   const status = h("div");
-  const creation = !existing && datasetFields();
-  let dataset = existing;
+  let made;
+
+  /** A retry uses the dataset that the last try made, unless what was asked about it has changed. */
+  async function create(values) {
+    const asked = JSON.stringify(newDataset(values));
+    if (made?.asked === asked) return made.dataset;
+    if (made && can("admin")) await deleteIfEmpty(made.dataset.name);
+    made = null;
+    made = { asked, dataset: await post("/v1/datasets", newDataset(values)) };
+    // A reload then adds files to this dataset.
+    if (!signal.aborted) history.replaceState(null, "", url`#/datasets/${values.name}/upload`);
+    return made.dataset;
+  }
 
   async function send(values) {
     const batch = withLayout(new FormData(), values);
     for (const file of await picker.chosen()) batch.append("files", file);
-    if (!dataset) {
-      dataset = await post("/v1/datasets", newDataset(values));
-      // From here on, trying again or reloading adds to this dataset.
-      creation.disabled = true;
-      if (!signal.aborted) history.replaceState(null, "", url`#/datasets/${dataset.name}/upload`);
-    }
+    const dataset = existing ?? (await create(values));
     try {
       await watchJob(status, await transfer(dataset, batch, values.replace, status), signal);
       if (!signal.aborted) location.replace(url`#/datasets/${dataset.name}`);
@@ -35,11 +42,19 @@ export async function uploadPage({ signal }, name) {
   const replace = field(
     "Replace earlier records",
     checkbox("replace"),
-    "For corrections: these records replace the earlier ones of the same person and day, rather than joining them.",
+    "For corrections (mode=replace): these records replace the earlier ones of the same person and day, rather than joining them.",
   );
   const submit = actions(submitButton(existing ? "Upload" : "Create and upload"));
-  const content = form(send, creation, picker.element, layoutFields(presets), existing && replace, submit, status);
-  const showFields = () => showFieldsFor(content, dataset?.kind ?? content.elements.kind.value);
+  const content = form(
+    send,
+    !existing && datasetFields(),
+    picker.element,
+    layoutFields(presets),
+    existing && replace,
+    submit,
+    status,
+  );
+  const showFields = () => showFieldsFor(content, existing?.kind ?? content.elements.kind.value);
   content.addEventListener("change", showFields);
   showFields();
 

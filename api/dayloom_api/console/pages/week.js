@@ -16,7 +16,11 @@ export async function weekPage(_visit, id, personId) {
   const content = [
     legend(palette),
     timeAxis(grid),
-    h("ol", { class: "week" }, days.map((day) => dayView(day, grid, palette))),
+    h(
+      "ol",
+      { class: "week" },
+      days.map((day) => dayView(day, grid, palette)),
+    ),
     imputed > 0 &&
       hint(
         "An imputed day is hatched. It is the model’s likeliest day, and not something the person reported. ",

@@ -6,14 +6,25 @@ import { size } from "../format.js";
 import { field } from "./forms.js";
 
 const isSame = (one, other) => ["name", "size", "lastModified"].every((part) => one[part] === other[part]);
-const isReadable = (file) => file.slice(0, 1).arrayBuffer().then(() => true, () => false);
+const isReadable = (file) =>
+  file
+    .slice(0, 1)
+    .arrayBuffer()
+    .then(
+      () => true,
+      () => false,
+    );
 
 /** {element, chosen()}. `chosen` throws unless there are files and all can be read. */
 export function filePicker() {
   let files = [];
   const list = h("ul", { class: "files", "aria-label": "Chosen files" });
   const browse = h("input", { type: "file", multiple: true });
-  const zone = field("Drop files here, or browse", browse, "CSV, Excel, Parquet or JSON, plain or zipped. Add all of a survey’s tables at once.");
+  const zone = field(
+    "Drop files here, or browse",
+    browse,
+    "CSV, Excel, Parquet or JSON, plain or zipped. Add all of a survey’s tables at once.",
+  );
   zone.classList.add("drop-zone");
 
   function keep(kept) {

@@ -19,7 +19,11 @@ export const checkbox = (name, attributes) => input(name, { type: "checkbox", ..
 
 /** `choices` are [value, text] pairs. */
 export function select(name, choices, chosen) {
-  return h("select", { name }, choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  return h(
+    "select",
+    { name },
+    choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 }
 
 export const submitButton = (text, look = "primary") => h("button", { type: "submit", class: look }, text);

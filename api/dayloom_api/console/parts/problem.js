@@ -11,7 +11,9 @@ export function problemView(error) {
   const places = Object.entries(PLACES).filter(([place]) => errors.some((fault) => fault[place]));
   const columns = places.map(([place, label]) => [label, (fault) => fault[place]]);
   // With faults, the detail only repeats the first.
-  const body = errors.length ? table([...columns, ["What to put right", (fault) => fault.message]], errors) : h("p", {}, detail);
+  const body = errors.length
+    ? table([...columns, ["What to put right", (fault) => fault.message]], errors)
+    : h("p", {}, detail);
   const onward = successor && link(url`#/results/${successor}`, "Open the result that replaced it");
   return h("div", { class: "problem", role: "alert" }, h("strong", {}, title), body, onward);
 }

@@ -13,7 +13,13 @@ export function qualityView({ quality, notes }) {
   if (!groups.length) return hint("Nothing was rejected, repaired or left out.");
   return groups.map(([title, findings]) => [
     h("h3", {}, title),
-    table([["Count", (finding) => count(finding.count), "number"], ["What happened", explanation]], findings),
+    table(
+      [
+        ["Count", (finding) => count(finding.count), "number"],
+        ["What happened", explanation],
+      ],
+      findings,
+    ),
   ]);
 }
 

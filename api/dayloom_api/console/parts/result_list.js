@@ -11,7 +11,7 @@ const COLUMNS = [
   ["Result", (result) => link(url`#/results/${result.id}`, RESULTS[result.kind].name)],
   ["Dataset", (result) => datasetNames(result).join(", ")],
   ["Made", (result) => moment(result.created_at)],
-  ["Id", (result) => result.id, "id"],
+  ["Id", (result) => result.id, "id minor"],
 ];
 
 export async function allResults() {

@@ -7,7 +7,8 @@ import { table } from "./tables.js";
 const MOST_DRAWS = 5;
 
 export function legend(palette) {
-  const item = ([letter, { name, colour }]) => h("li", {}, h("span", { style: painted(colour) }, letter), capitalised(name));
+  const item = ([letter, { name, colour }]) =>
+    h("li", {}, h("span", { style: painted(colour) }, letter), capitalised(name));
   return h("ul", { class: "legend", "aria-label": "Activities" }, Object.entries(palette).map(item));
 }
 
@@ -53,7 +54,11 @@ function episodesOf(chain, grid, palette) {
 function strip(episodes, look) {
   const told = ({ name, hours }) => `${capitalised(name)} ${hours}`;
   const block = (episode) =>
-    h("span", { title: told(episode), style: { flexGrow: episode.end - episode.start, ...painted(episode.colour) } }, episode.letter);
+    h(
+      "span",
+      { title: told(episode), style: { flexGrow: episode.end - episode.start, ...painted(episode.colour) } },
+      h("b", {}, episode.letter),
+    );
   return h("div", { class: look, role: "img", "aria-label": episodes.map(told).join(", ") }, episodes.map(block));
 }
 
@@ -69,8 +74,9 @@ function chances(day, grid, palette) {
     const likely = parts.filter(({ share }) => share >= 0.05).sort((one, other) => other.share - one.share);
     const title = `${clock(grid, slot)}: ${likely.map(({ name, share }) => `${name} ${percent(share)}`).join(", ")}`;
     // Home comes first in the alphabet and is drawn last, so that the rest stand on one line.
-    const blocks = [...parts.slice(1), parts[0]].map(({ share, colour }) => h("span", { style: { flexGrow: share, background: colour } }));
-    return h("div", { title }, blocks);
+    let top = 0;
+    const bands = [...parts.slice(1), parts[0]].map(({ share, colour }) => `${colour} 0 ${(top += 100 * share)}%`);
+    return h("div", { title, style: { background: `linear-gradient(to top, ${bands})` } });
   });
   return h("div", { class: "chances", "aria-hidden": "true" }, columns);
 }

@@ -5,12 +5,20 @@ import { actionButton } from "./forms.js";
 
 export function table(columns, rows) {
   const headings = columns.map(([heading, , look]) => h("th", { scope: "col", class: look }, heading));
-  const body = h("tbody", {}, rows.map((row) => tableRow(columns, row)));
+  const body = h(
+    "tbody",
+    {},
+    rows.map((row) => tableRow(columns, row)),
+  );
   return h("div", { class: "table" }, h("table", {}, h("thead", {}, h("tr", {}, headings)), body));
 }
 
 function tableRow(columns, row) {
-  return h("tr", {}, columns.map(([, cell, look]) => h("td", { class: look }, cell(row))));
+  return h(
+    "tr",
+    {},
+    columns.map(([, cell, look]) => h("td", { class: look }, cell(row))),
+  );
 }
 
 /** A table that grows on request. `more(cursor)` gives {items, next_cursor}, as `first` is. */
