@@ -251,6 +251,19 @@ def test_a_job_under_way_is_found_from_its_dataset_and_cancelled(console, api):
     assert api.read(job)["status"] == "dismissed"
 
 
+def test_erasing_waits_for_a_confirmation(console, api):
+    api.new_dataset("town", chains=pl.DataFrame({"person_id": ["a", "b", "c"], "day": 1, "chain": "H" * 38}))
+    console.sign_in(api, "datasets/town/start/erase")
+    console.field("Person ids").fill("a\n c \n")
+    console.press("Erase")
+    console.field("I understand that this cannot be undone").check()
+    assert [job["kind"] for job in api.read("/v1/jobs")["items"]] == ["batch"]
+    console.press("Erase")
+    console.arrive("Erasure")
+    expect(console.report.get_by_role("heading", level=1)).to_be_visible()
+    assert [day["person_id"] for day in api.read("/v1/datasets/town/days")["items"]] == ["b"]
+
+
 @pytest.mark.parametrize(
     ("scope", "lacks"),
     [

@@ -21,7 +21,7 @@ export async function resultPage({ signal }, idOrAlias) {
     OPENINGS[kind]?.(result, path),
     tables.length > 0 &&
       h("details", { class: "card" }, h("summary", {}, "Tables to download"), downloadList(owner, path, tables)),
-    kind !== "erasure" && section("Report", reportView(path, `${owner}-${kind}-report.html`, signal)),
+    section("Report", reportView(path, `${owner}-${kind}-report.html`, signal)),
   ];
   const read = Object.entries(result.dataset_versions).map(([name, version]) => `${name}, version ${version}`);
   const trail = [link("#/results", "Results"), datasetNames(result).map((name) => link(url`#/datasets/${name}`, name))];
