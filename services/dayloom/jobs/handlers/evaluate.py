@@ -1,6 +1,6 @@
 """Scores the imputers on a dataset's own held-out households."""
 
-from dayloom.diaries.evaluation.run import evaluate
+from dayloom.diaries.evaluation.evaluate import evaluate
 from dayloom.diaries.evaluation.schema import EvaluateOptions
 from dayloom.jobs.datasets import load_diary
 from dayloom.jobs.specs import EvaluateSpec
