@@ -15,15 +15,13 @@ from dayloom.diaries.diary import DAYS_SCHEMA, Diary
 from dayloom.diaries.imputers.contextual import ContextualImputer, fit_contextual
 from dayloom.diaries.imputers.lagrangian import LagrangianImputer, fit_lagrangian
 from dayloom.diaries.imputers.panel import Panel, with_weekdays
-from dayloom.diaries.imputers.sampler import DaySampler, fit_sampler
+from dayloom.diaries.imputers.sampler import PROFILES, DaySampler, fit_sampler
 from dayloom.diaries.imputers.survey import blind_spots, training_days
 from dayloom.diaries.model_schema import MAX_DRAWS, DiaryFitOptions, DiaryModelSummary, ImputerName, StageSeconds
 from dayloom.errors import InvalidInputError
 from dayloom.grid import Grid
 from dayloom.progress import Progress, silent, span
 from dayloom.state import State
-
-SAMPLER_PROFILES = 1280
 
 
 @dataclass(frozen=True)
@@ -121,7 +119,7 @@ def fit_diary_model(diary: Diary, options: DiaryFitOptions, progress: Progress =
     lagrangian = fit_lagrangian(panel, grid.one_hot(day_types.medoids), attributes.sizes, rng)
     contextual = fit_contextual(panel, grid, attributes.sizes, options.effort, rng, span(progress, 0.35, 0.92))
     progress("learning how episodes run", 0.92)
-    targets = np.resize(rng.permutation(panel.reported), SAMPLER_PROFILES)
+    targets = np.resize(rng.permutation(panel.reported), PROFILES)
     profiles, _ = contextual.predict(panel, targets, panel.thinned(targets, panel.context(targets), rng))
     sampler = fit_sampler(panel.codes, profiles)
 

@@ -13,7 +13,7 @@ from dayloom.diaries.imputers.panel import Floats, Rows
 from dayloom.grid import Codes
 
 TOLERANCE = 5e-4
-MAX_STEPS = 60
+MAX_STEPS = 500
 FLOOR = 1e-6
 
 
@@ -27,30 +27,13 @@ def couple(profile: Floats, affinity: Floats, successors: Rows, flows: NDArray[n
     mass[0] = 1
     for slot in range(len(profile)):
         for step in range(MAX_STEPS):
-            inverse[:] = 0
-            for activity in range(activities):
-                for state in range(states):
-                    inverse[state] += affinity[activity, state] * weight[activity]
-            for state in range(states):
-                inverse[state] = np.float32(1) / inverse[state]
-            worst = 0.0
-            for activity in range(activities):
-                share, square = np.float32(0), np.float32(0)
-                for state in range(states):
-                    chance = affinity[activity, state] * weight[activity] * inverse[state]
-                    share += mass[state] * chance
-                    square += mass[state] * chance * chance
-                wanted = max(profile[slot, activity], FLOOR)
-                worst = max(worst, abs(share - wanted))
-                # Plain rescaling (Sinkhorn) crawls when most stay put, so the step is divided by the share that moves.
-                moving = max(share - square, 0.02 * share) + 1e-30
-                step_size = min(max(0.35 * (wanted - share) / moving, -0.6), 0.6)
-                change[activity] = (1 + step_size) / (1 - step_size)
-            if worst < TOLERANCE or step == MAX_STEPS - 1:
+            gap = _measure(profile[slot], affinity, mass, weight, inverse, change)
+            if gap < TOLERANCE or step == MAX_STEPS - 1:
                 break
-            largest = np.float32(0)
+            # Full steps can swing to and fro for ever, so their bound shrinks.
+            bound, largest = 1 + 30 / (10 + step), np.float32(0)
             for activity in range(activities):
-                weight[activity] *= change[activity]
+                weight[activity] *= min(max(change[activity], 1 / bound), bound)
                 largest = max(largest, weight[activity])
             for activity in range(activities):
                 weight[activity] = max(weight[activity] / largest, 1e-12)
@@ -65,6 +48,32 @@ def couple(profile: Floats, affinity: Floats, successors: Rows, flows: NDArray[n
                 flows[activity, state] += flow
                 mass[successors[activity, state]] += flow
     return weights
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
+def _measure(shares: Floats, affinity: Floats, mass: Floats, weight: Floats, inverse: Floats, change: Floats) -> float:
+    """The largest gap from the wanted shares. Fills each state's `inverse` total, and the `change` for each weight."""
+    activities, states = affinity.shape
+    inverse[:] = 0
+    for activity in range(activities):
+        for state in range(states):
+            inverse[state] += affinity[activity, state] * weight[activity]
+    for state in range(states):
+        inverse[state] = np.float32(1) / inverse[state]
+    worst = 0.0
+    for activity in range(activities):
+        share, square = np.float32(0), np.float32(0)
+        for state in range(states):
+            chance = affinity[activity, state] * weight[activity] * inverse[state]
+            share += mass[state] * chance
+            square += mass[state] * chance * chance
+        gap = max(shares[activity], FLOOR) - share
+        worst = max(worst, abs(gap))
+        # Plain rescaling (Sinkhorn) crawls when most stay put, so the step is divided by the share that moves.
+        moving = max(share - square, 0.02 * share) + 1e-30
+        step = min(max(0.35 * gap / moving, -0.6), 0.6)
+        change[activity] = (1 + step) / (1 - step)
+    return worst
 
 
 @njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]

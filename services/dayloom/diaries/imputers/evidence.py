@@ -11,7 +11,7 @@ from dayloom.grid import Grid
 
 HEADS = 4
 PAIR_FEATURES = 17
-DAY_FEATURES = 13
+DAY_FEATURES = 15
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class Evidence:
     attention: Tensor
     """Shape (cases, context, HEADS): the scores that attention starts from."""
     edges: Tensor
-    """Shape (cases, 2, activities): how the day before ended and the day after began, or zeros."""
+    """Shape (cases, 2, activities): how the nearest earlier day ended and the nearest later one began, or zeros."""
+    closeness: Tensor
+    """Shape (cases, 2): 1 over the lag of each of those days, or 0."""
     day: Tensor
     """Shape (cases, DAY_FEATURES + 4 * activities + categories)."""
 
@@ -42,7 +44,11 @@ def gather(cases: Cases, grid: Grid, categories: list[int]) -> Evidence:
     flat = days.reshape(count, width, -1)
 
     adjacent = np.stack([lags == -1, lags == 1], axis=1).astype(np.float32)
-    ended, began = adjacent[:, :1] @ days[..., -1], adjacent[:, 1:] @ days[..., 0]
+    # Edges say something across a gap too: in many surveys a day is missing because the person stayed where they were.
+    closeness = np.stack([lags < 0, lags > 0], axis=1) / np.maximum(np.abs(lags), 1)[:, None]
+    closest = closeness.max(axis=2)
+    nearest = ((closeness == closest[..., None]) & (closeness > 0)).astype(np.float32)
+    ended, began = nearest[:, :1] @ days[..., -1], nearest[:, 1:] @ days[..., 0]
     weekend = weekday >= SATURDAY
     alike = ((cases.weekdays >= SATURDAY) == weekend) & seen
     same_weekday = lags % 7 == 0
@@ -77,6 +83,7 @@ def gather(cases: Cases, grid: Grid, categories: list[int]) -> Evidence:
         np.log1p(reported),
         typical.sum(axis=1, keepdims=True) / (reported + 1),
         adjacent.sum(axis=2),
+        closest,
         ended[:, 0],
         began[:, 0],
         (adjacent @ shares).reshape(count, -1),
@@ -89,6 +96,7 @@ def gather(cases: Cases, grid: Grid, categories: list[int]) -> Evidence:
         pairs=torch.from_numpy(np.concatenate([np.stack(pairs, axis=2), 2 * shares], axis=2, dtype=np.float32)),
         attention=torch.from_numpy(np.stack(attention, axis=2, dtype=np.float32)),
         edges=torch.from_numpy(np.concatenate([ended, began], axis=1)),
+        closeness=torch.from_numpy(closest.astype(np.float32)),
         day=torch.from_numpy(np.concatenate(day, axis=1, dtype=np.float32)),
     )
 

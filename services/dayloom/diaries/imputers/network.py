@@ -12,10 +12,13 @@ from torch import Tensor, nn
 from dayloom.diaries.imputers.evidence import DAY_FEATURES, HEADS, PAIR_FEATURES, Evidence
 from dayloom.grid import Grid
 
-K = dict(h=64, hd=48, cell=0, log=0, s1=0.0, g=-1.5, narrow=45.0, wide=150.0, z2=0, mem=1.0)
-
 VIEWS = HEADS + 5
+WIDTH = 64
+DAY_WIDTH = 48
+PAIR_WIDTH = 24
+SMOOTHING_MINUTES = (45, 150)
 KNOTS = 13
+"""The time of day is a piecewise-linear basis, so the number of weights does not grow with the slots."""
 ABSENT = -1e4
 
 
@@ -28,33 +31,28 @@ class Network(nn.Module):
     def __init__(self, grid: Grid, day_types: int, categories: int, rng: np.random.Generator) -> None:
         super().__init__()
         activities = len(grid.activities)
-        width, day_width, cell = K["h"], K["hd"], K["cell"]
         self.register_buffer("mean_day", torch.zeros(activities, grid.slots))
         self.register_buffer("mean_membership", torch.zeros(day_types))
 
         # Weights on inputs that a survey may never show (a weekday, a second day) start at zero, and so stay there.
-        self.pair = _Layer(PAIR_FEATURES + activities, 24, rng)
-        self.score = _Layer(24, HEADS, rng, scale=0, bias=0)
-        self.day = _Layer(DAY_FEATURES + 4 * activities + categories + HEADS, day_width, rng, scale=0, bias=0.3)
-        self.day_to_slot = _Layer(day_width, width, rng)
-        self.clock = _Layer(KNOTS, width, rng)
-        self.clock_gain = _Layer(KNOTS, width, rng, scale=0, bias=0)
-        self.views = _Layer(VIEWS * activities, width, rng, scale=K["s1"])
-        self.hidden = _Layer(width, width, rng)
-        self.output = _Layer(width, activities + 2 * VIEWS, rng, scale=0, bias=0)
-        self.types = _Layer(day_width + width, day_types + HEADS, rng, scale=0, bias=0)
-        if cell:
-            self.cell = _Layer(VIEWS + 1, cell, rng)
-            self.cell_context = _Layer(width, cell, rng)
-            self.cell_activity = nn.Parameter(torch.zeros(cell, activities, 1, 1))
-            self.cell_output = _Layer(cell, 1, rng, scale=0, bias=0)
+        self.pair = _Layer(PAIR_FEATURES + activities, PAIR_WIDTH, rng)
+        self.score = _Layer(PAIR_WIDTH, HEADS, rng, scale=0, bias=0)
+        self.day = _Layer(DAY_FEATURES + 4 * activities + categories + HEADS, DAY_WIDTH, rng, scale=0, bias=0.3)
+        self.day_to_slot = _Layer(DAY_WIDTH, WIDTH, rng)
+        self.clock = _Layer(KNOTS, WIDTH, rng)
+        self.clock_gain = _Layer(KNOTS, WIDTH, rng, scale=0, bias=0)
+        self.views = _Layer(VIEWS * activities, WIDTH, rng, scale=0)
+        self.hidden = _Layer(WIDTH, WIDTH, rng)
+        self.output = _Layer(WIDTH, activities + VIEWS, rng, scale=0, bias=0)
+        self.types = _Layer(DAY_WIDTH + WIDTH, day_types + HEADS, rng, scale=0, bias=0)
 
         minutes = torch.arange(grid.slots) * float(grid.slot_minutes)
         gaps = minutes[:, None] - minutes
-        self.narrow, self.wide = ((-0.5 * (gaps / spread) ** 2).softmax(dim=1) for spread in (K["narrow"], K["wide"]))
+        self.narrow, self.wide = ((-0.5 * (gaps / spread) ** 2).softmax(dim=1) for spread in SMOOTHING_MINUTES)
         self.knots = (1 - (torch.linspace(0, KNOTS - 1, grid.slots) - torch.arange(KNOTS)[:, None]).abs()).relu()
         # The edge of an adjacent day counts for much in the slots beside it, and for less with each hour.
         self.edge_gates = (1.5 - torch.stack([minutes, minutes.flip(0)]) / 60).clamp(min=-3)
+        self.head_gates = torch.tensor([-1.5, -3, -1.5, -2.5])[:, None]
 
     def forward(self, evidence: Evidence, slots: Tensor) -> tuple[Tensor, Tensor]:
         """Profiles of shape (activities, slots asked for, cases) and memberships of shape (day types, cases)."""
@@ -73,29 +71,16 @@ class Network(nn.Module):
         from_day = self.day_to_slot(day)[:, None] * (1 + self.clock_gain(knots))
         hidden = (self.views(views.flatten(0, 1)) + self.clock(knots) + from_day).relu()
         hidden = hidden + self.hidden(hidden).relu()
-        logits, gates, powers = self.output(hidden).split([activities, VIEWS, VIEWS])
+        logits, gates = self.output(hidden).split([activities, VIEWS])
 
-        mean = self.mean_day[:, slots, None]
-        logits = logits + mean.log()
-        roots = (views + 0.01).sqrt() - 0.1
-        if K["log"]:
-            logits = logits + 2 * (powers[:, None] * roots).sum(dim=0)
-        if K["cell"]:
-            cells = self.cell(torch.cat([roots, mean.sqrt().expand(1, -1, -1, cases)]))
-            logits = (
-                logits
-                + 3 * self.cell_output((cells + self.cell_activity + self.cell_context(hidden)[:, None]).relu())[0]
-            )
-
-        trust = torch.where(mass > 0, mass.clamp(1e-9, 8).log() + K["g"], ABSENT)
-        trust = trust - torch.tensor([0, 1.5, 0, 1.0])[:, None]
+        # The more days a head rests on, the more its view is trusted before anything is learned.
+        trust = torch.where(mass > 0, mass.clamp(1e-9, 8).log() + self.head_gates, ABSENT)
         by_head = torch.cat([trust, trust[:1] + 0.5, trust[:2]])[:, None].expand(-1, len(slots), -1)
-        by_edge = self.edge_gates[:, slots, None] + ABSENT * (1 - edges.sum(dim=1))
-        profiles = _mix(views, gates + torch.cat([by_head, by_edge]), logits)
+        closeness = evidence.closeness.T[:, None]
+        by_edge = torch.where(closeness > 0, self.edge_gates[:, slots, None] + 3 * (closeness - 1), ABSENT)
+        profiles = _mix(views, gates + torch.cat([by_head, by_edge]), logits + self.mean_day[:, slots, None].log())
 
-        type_logits, type_gates = self.types(torch.cat([day, hidden.mean(dim=1)])).split(
-            [len(self.mean_membership), HEADS]
-        )
+        type_logits, type_gates = self.types(torch.cat([day, hidden.mean(dim=1)])).tensor_split([-HEADS])
         own_types = (weights @ evidence.memberships).permute(1, 2, 0)
         return profiles, _mix(own_types, type_gates + trust, type_logits + self.mean_membership.log()[:, None])
 

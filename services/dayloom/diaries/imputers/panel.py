@@ -93,13 +93,15 @@ class Panel:
         lags = self.day[context] - self.day[targets, None]
         seen = context != NO_DAY
         luck = np.where(seen, rng.random(context.shape), 2)
-        side = rng.choice([-1, 1], (len(targets), 1), p=[0.7, 0.3])
-        cut = np.take_along_axis(np.abs(lags), luck.argmin(axis=1, keepdims=True), axis=1)
+        single = luck == luck.min(axis=1, keepdims=True)
+        pivot = (lags * single).sum(axis=1, keepdims=True)
         patterns = [
-            (0.40, seen),
-            (0.22, luck < rng.random((len(targets), 1))),
-            (0.18, luck == luck.min(axis=1, keepdims=True)),
-            (0.18, lags * side >= np.where(rng.random(cut.shape) < 0.5, cut, 1)),
+            (0.44, seen),
+            (0.12, luck < rng.random((len(targets), 1))),  # gaps anywhere
+            (0.08, single),
+            (0.14, np.arange(context.shape[1]) == np.zeros_like(pivot)),  # the first day alone
+            (0.10, lags < 0),  # gave up on this day
+            (0.10, lags * np.sign(pivot) >= np.abs(pivot)),  # gave up earlier, or began later
             (0.02, ~seen),
         ]
         chosen = rng.choice(len(patterns), len(targets), p=[share for share, _ in patterns])

@@ -19,8 +19,8 @@ from dayloom.state import State
 REMEMBERED = 3
 """How many activities a state remembers having done. Without memory, too many days would hold a little work."""
 ROUNDS = 6
-PROFILES_PER_ROUND = 200
-FRESH = True
+PROFILES = 1280
+"""How many predictions `fit_sampler` should be given."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,7 @@ def fit_sampler(days: Codes, profiles: Floats) -> DaySampler:
 
     same_activity = present[:, None] == present
     affinity = _columns_to_one(real + 5 * _columns_to_one(real @ same_activity + 0.05))
-    for turn in range(ROUNDS):
-        some = (
-            profiles[turn::ROUNDS][:PROFILES_PER_ROUND]
-            if len(profiles) > ROUNDS * PROFILES_PER_ROUND
-            else profiles[:PROFILES_PER_ROUND]
-        )
+    for some in np.array_split(profiles, ROUNDS):
         drawn = np.zeros(real.shape)
         for profile in some:
             couple(profile, affinity, successors, drawn)
@@ -82,7 +77,7 @@ def fit_sampler(days: Codes, profiles: Floats) -> DaySampler:
 
 
 def _columns_to_one(table: NDArray[np.floating]) -> Floats:
-    scaled: Floats = np.maximum(table / table.sum(axis=0), 1e-9).astype(np.float32)
+    scaled: Floats = np.maximum(table / table.sum(axis=0), 1e-6).astype(np.float32)
     return scaled
 
 
@@ -105,7 +100,7 @@ def _states(activities: int, remembered: list[int]) -> tuple[Rows, Rows]:
     for present, _, done in states:
         row = []
         for activity in range(activities):
-            state = (activity, FRESH and present not in (activity, -1), done.union({activity}.intersection(remembered)))
+            state = (activity, present not in (activity, -1), done.union({activity}.intersection(remembered)))
             if state not in numbers:
                 numbers[state] = len(states)
                 states.append(state)

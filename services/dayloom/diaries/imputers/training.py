@@ -1,20 +1,28 @@
 """Trains one network on days whose context is thinned at random."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from dayloom.diaries.imputers.evidence import gather
-from dayloom.diaries.imputers.network import K, Network
+from dayloom.diaries.imputers.network import Network
 from dayloom.diaries.imputers.panel import Cases, Panel, Rows
 from dayloom.diaries.imputers.running import one_thread
 from dayloom.grid import Grid
 
-K.update(steps=400, bs=192, sl=6, lr=0.01, mlr=0.03, wd=0.5, awd=0.05, ad=0.2, brier=0.5, epochs=20.0)
-PREPARED = 50
+EPOCHS = 22
+MAX_STEPS = 400
+BATCHES = (32, 192)
+"""A small survey takes smaller batches, to have enough steps without passing over its days more often."""
+SLOTS_PER_STEP = 6
+ADAM_RATE, ADAM_DECAY = 0.01, 0.05
+MUON_RATE, MUON_DECAY = 0.035, 0.4
+WARM_UP_STEPS = 20
 
 
 class Training:
@@ -26,7 +34,8 @@ class Training:
         self.done, self.stopped = 0.0, False
         self._panel, self._grid, self._categories, self._rng = panel, grid, categories, rng
         rows = panel.reported
-        self._steps = math.ceil(min(K["steps"] * effort, K["epochs"] * len(rows) / K["bs"]))
+        self._batch = int(np.clip(len(rows) // 14, *BATCHES))
+        self._steps = math.ceil(min(MAX_STEPS * effort, EPOCHS * len(rows) / self._batch))
         self._network = network = Network(grid, panel.memberships.shape[1], sum(categories), rng)
         shares = [(panel.codes[rows] == activity).mean(axis=0) for activity in range(len(grid.activities))]
         network.mean_day.copy_(torch.tensor(np.stack(shares) + 1e-4).float() @ network.narrow.T)
@@ -35,45 +44,46 @@ class Training:
         matrices = [layer.weight for layer in (network.day, network.day_to_slot, network.views, network.hidden)]
         self._momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
         others = [one for one in network.parameters() if one not in self._momenta]
-        self._adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=K["awd"], fused=True)
+        self._adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=ADAM_DECAY, fused=True)
 
     def run(self) -> Network:
-        panel, rng, steps = self._panel, self._rng, self._steps
-        BATCH = K["bs"]
-        epochs = steps * BATCH // len(panel.reported) + 1
-        order = np.concatenate([rng.permutation(panel.reported) for _ in range(epochs)])[: steps * BATCH]
         with one_thread():
-            for step, targets in enumerate(np.split(order, steps)):
+            for step, (targets, context) in enumerate(islice(self._batches(), self._steps)):
                 if self.stopped:
                     break
-                if step % PREPARED == 0:
-                    ahead = order[step * BATCH :][: PREPARED * BATCH]
-                    contexts = iter(
-                        panel.thinned(ahead, panel.context(ahead), rng).reshape(len(ahead) // BATCH, BATCH, -1)
-                    )
-                self._step(targets, next(contexts), pace=min((step + 1) / 20, 1 - step / steps))
-                self.done = step / steps
+                self._step(targets, context, pace=min((step + 1) / WARM_UP_STEPS, 1 - step / self._steps))
+                self.done = step / self._steps
         return self._network.requires_grad_(False)
+
+    def _batches(self) -> Iterator[tuple[Rows, Rows]]:
+        panel, rng = self._panel, self._rng
+        while True:
+            order = rng.permutation(panel.reported)
+            contexts = panel.thinned(order, panel.context(order), rng)
+            count = max(len(order) // self._batch, 1)
+            yield from zip(np.array_split(order, count), np.array_split(contexts, count), strict=True)
 
     def _step(self, targets: Rows, context: Rows, pace: float) -> None:
         panel, rng = self._panel, self._rng
         # Neighbouring slots say much the same, so a few slots of many days teach more than all the slots of a few.
-        slots = ((np.arange(K["sl"]) + rng.random(K["sl"])) * self._grid.slots / K["sl"]).astype(np.int64)
+        slots = ((np.arange(SLOTS_PER_STEP) + rng.random(SLOTS_PER_STEP)) * self._grid.slots / SLOTS_PER_STEP).astype(
+            np.int64
+        )
         evidence = gather(_forgetful(panel.cases(targets, context), rng), self._grid, self._categories)
         profiles, memberships = self._network(evidence, torch.from_numpy(slots))
         truth = torch.from_numpy(panel.codes[targets][:, slots].T.astype(np.int64))
         self._network.zero_grad()
         torch.autograd.backward(_loss(profiles, truth, memberships, torch.from_numpy(panel.memberships[targets].T)))
-        self._adam.param_groups[0]["lr"] = K["lr"] * pace
+        self._adam.param_groups[0]["lr"] = ADAM_RATE * pace
         self._adam.step()
         for matrix, momentum in self._momenta.items():
-            _orthogonal_step(matrix, momentum, K["mlr"] * pace)
+            _orthogonal_step(matrix, momentum, MUON_RATE * pace)
 
 
 def _forgetful(cases: Cases, rng: np.random.Generator) -> Cases:
     """Hides some attributes and weekdays. Callers may not know them, and together attributes single a person out."""
     count = len(cases.weekday)
-    known = (rng.random(cases.attributes.shape) > K["ad"]) & (rng.random((count, 1)) > 0.1)
+    known = (rng.random(cases.attributes.shape) > 0.35) & (rng.random((count, 1)) > 0.1)
     dated = rng.random(count) > 0.05
     return replace(
         cases,
@@ -86,11 +96,9 @@ def _forgetful(cases: Cases, rng: np.random.Generator) -> Cases:
 def _loss(profiles: Tensor, truth: Tensor, memberships: Tensor, true_memberships: Tensor) -> Tensor:
     """The Brier score, which is what is reported, and the log score, which keeps rare activities in proportion."""
     right = profiles.gather(0, truth[None])[0]
-    slots = 2 * K["brier"] * (profiles.square().sum(dim=0) - 2 * right) - (1 - K["brier"]) * (right + 1e-6).log()
-    types = (memberships - true_memberships).square().sum(dim=0) - 0.2 * (
-        true_memberships * (memberships + 1e-6).log()
-    ).sum(dim=0)
-    return slots.mean() + 0.3 * K["mem"] * types.mean()
+    slots = profiles.square().sum(dim=0) - 2 * right - 0.5 * (right + 1e-6).log()
+    types = (memberships - true_memberships).square() - 0.2 * true_memberships * (memberships + 1e-6).log()
+    return slots.mean() + 0.3 * types.sum(dim=0).mean()
 
 
 @torch.no_grad()
@@ -103,4 +111,4 @@ def _orthogonal_step(matrix: Tensor, momentum: Tensor, rate: float) -> None:
     for _ in range(4):
         gram = update @ update.T
         update = torch.addmm(update, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), update, beta=3.4445)
-    matrix.mul_(1 - rate * K["wd"]).sub_(update, alpha=rate)
+    matrix.mul_(1 - rate * MUON_DECAY).sub_(update, alpha=rate)
