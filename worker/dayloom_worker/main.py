@@ -16,6 +16,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
+import billiard
 import structlog
 from celery.exceptions import SecurityWarning
 
@@ -81,7 +82,7 @@ def run_worker(*, supervised: bool = False) -> NoReturn:
 
 
 def _create_worker(settings: Settings) -> Any:
-    class Unsignalled(app.Worker):  # type: ignore[misc,name-defined]
+    class Unsignalled(app.Worker):  # type: ignore[misc]
         def install_platform_tweaks(self, worker: object) -> None:
             """The signals are the main thread's."""
 
@@ -89,6 +90,7 @@ def _create_worker(settings: Settings) -> Any:
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, [os.getenv("PYTHONWARNINGS"), "ignore:semaphore_tracker"]))
     # Celery's warning against running as root recommends an option that `dayloom worker` does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    billiard.get_logger().propagate = True
     app.set_current()
     app.set_default()
     return Unsignalled(
