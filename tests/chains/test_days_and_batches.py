@@ -111,3 +111,17 @@ def test_persons_replace_by_key_and_keep_unsent_columns():
     assert diary_of(batch(persons=[first]), batch(persons=[second])).persons.rows() == [("a", None, 2.0, "25-34")]
     with pytest.raises(InvalidInputError, match="one row for each person"):
         diary_of(batch(persons=[first, second]))
+
+
+def test_weekdays_tie_dated_trips_to_numbered_days():
+    table = [day_row(1, weekday=7, trip_count=0), day_row(2, weekday=1, trip_count=0), day_row(3, trip_count=1)]
+    diary = diary_of(batch(trips=[leave(later(1))], days=table))
+    assert outcomes(diary) == {1: HOME, 2: HOME, 3: WORK}
+    assert diary.days["date"][0] == later(-1)
+
+
+def test_weights_that_only_some_have_are_reported():
+    days = [day_row(1, chain=HOME), day_row(2, chain=HOME)]
+    weighted = batch(chains=days, days=[day_row(1, weight=2.0)], persons=[{"person_id": "b", "weight": 1.0}])
+    assert repairs(diary_of(weighted)) == {"no_person_weight": 1, "no_day_weight": 1}
+    assert repairs(diary_of(batch(chains=days))) == {}

@@ -213,3 +213,9 @@ def test_huge_tables_are_refused():
     for by in (["a", "b"], ["a", "b", "c"]):
         with pytest.raises(TooLargeError):
             ask(population, by=by)
+
+
+def test_an_attribute_may_be_called_source():
+    persons = people(source=repeated(phone=12, web=15))
+    groups = ask(population_of(persons), by=["source"], source="observed")
+    assert {name: group.person_count for name, group in groups.items()} == {"phone": 12, "web": 15}

@@ -37,6 +37,7 @@ def test_a_sensor_day_needs_its_persons_other_days(study):
     as_new = predict(days=days).raise_for_status().json()["predictions"]
     (alone,) = predict(days=[days[10]], dataset="study").raise_for_status().json()["predictions"]
     assert alone["membership"] == pytest.approx(as_new[10]["membership"])
+    assert predict(days=[days[10] | {"Date": 1, "Person ID": 2}], dataset="study").json()["predictions"] == [alone]
     assert "14" in problem(predict(days=[days[10]]), 422)
     assert "bedtime" in problem(predict(days=[{k: v for k, v in day.items() if k != "bedtime"} for day in days]), 422)
     assert "sensor model" in problem(predict(chains=["H" * 38]), 422)

@@ -112,6 +112,17 @@ def test_a_diary_in_utc_needs_its_zone(text):
     assert trips.select("date", "depart").row(0) == (date(2024, 3, 13), 22 * 60 + 10)
 
 
+def test_utc_among_local_times_is_not_read_as_local():
+    def trips(*times):
+        return {"trips": "person_id,depart,arrive,purpose\n" + "".join(f"1,{time},{time},W\n" for time in times)}
+
+    mixed = trips("2024-03-04T08:00-05:00", "2024-03-04T22:00Z")
+    assert faults(mixed)[0].row == 3
+    assert read(mixed, {"time_zone": "America/New_York"}).tables["trips"]["depart"].to_list() == [8 * 60, 17 * 60]
+    london = trips("2024-03-30T08:00+00:00", "2024-03-31T08:00+01:00")
+    assert read(london).tables["trips"]["depart"].to_list() == [8 * 60, 8 * 60]
+
+
 @pytest.mark.parametrize("text", ["810", "8.10", "08:70", "13:00 PM", "soon", "T", "2024-03-14 08:10 EST"])
 def test_what_is_not_a_time(text):
     assert [fault.column for fault in faults(trip(text, ""))] == ["depart"]
@@ -200,3 +211,20 @@ def test_activities_and_chains_in_any_case():
     ).tables
     assert tables["chains"].select("weekday", "chain").row(0) == (2, "H" * 19 + "W" * 19)
     assert tables["episodes"]["activity"].to_list() == ["C", "W"]
+
+
+def test_persons_without_a_household_do_not_share_one():
+    persons = read({"persons": "person_id,household_id\nNA,NA\nb,#REF!\nc,07"}).tables["persons"]
+    assert persons.rows() == [("NA", None), ("b", None), ("c", "07")]
+
+
+def test_failed_lookups_do_not_become_one_person():
+    found = faults({"days": "person_id,day\n1,1\n#N/A,1\n#N/A,2"})
+    assert [(fault.row, fault.column) for fault in found] == [(3, "person_id"), (4, "person_id")]
+
+
+def test_codes_match_with_a_typographic_minus():
+    columns = {"weight": {"missing": [-9]}, "start_activity": {"codes": {"-1": "H"}}}
+    table = {"days": "person_id,day,weight,start_activity\n1,1,\u22129,\u22121"}
+    rows = read(table, {"tables": {"days": {"columns": columns}}}).tables["days"]
+    assert rows.select("weight", "start_activity").row(0) == (None, "H")

@@ -115,7 +115,10 @@ def _attributes(persons: Sequence[Diarist], names: Sequence[str]) -> pl.DataFram
 def _predict_sensor_days(caller: Caller, model: SensorModel, body: PredictRequest) -> list[dict[str, Any]]:
     if not body.days or body.chains:
         raise InvalidInputError("This is a sensor model. Send `days`, each with person_id, date and its features.")
-    given = [{column_name(name): value for name, value in day} for day in body.days]
+    given = [
+        {column_name(name): value for name, value in day} | {"person_id": day.person_id, "date": day.date}
+        for day in body.days
+    ]
     sent = set[str]().union(*given)
     schema = {"person_id": pl.String(), "date": pl.Date()} | {n: pl.Float64() for n in model.features if n in sent}
     days = pl.DataFrame(given, schema)

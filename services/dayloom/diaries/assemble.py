@@ -42,6 +42,7 @@ def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
         days = _with_chains(days, absent.with_columns(chain=pl.lit(settings.grid.home * settings.grid.slots)))
 
     days = _with_status(days, ledger)
+    _note_missing_weights(days, persons, ledger)
     counts = dict(days["status"].value_counts().rows())
     quality = Quality(
         observed=counts.get("observed", 0),
@@ -98,6 +99,13 @@ def _with_empty_days(days: pl.DataFrame, ledger: Ledger, *, trips_recorded: bool
 def _with_chains(days: pl.DataFrame, chains: pl.DataFrame) -> pl.DataFrame:
     found = days.select("row").join(chains.select("row", "chain"), on="row", how="left", maintain_order="left")
     return days.with_columns(pl.col("chain").fill_null(found["chain"]))
+
+
+def _note_missing_weights(days: pl.DataFrame, persons: pl.DataFrame, ledger: Ledger) -> None:
+    lacks_one = pl.col("weight").is_null() & pl.col("weight").is_not_null().any()
+    unweighted = persons.filter(lacks_one).select("person_id", date=None)
+    ledger.count("no_person_weight", unweighted.height, unweighted)
+    ledger.repair("no_day_weight", days.with_row_index("row").filter(status="observed").filter(lacks_one).select("row"))
 
 
 def _with_status(days: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:

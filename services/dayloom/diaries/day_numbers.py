@@ -92,7 +92,11 @@ def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
         keys = keys.join(anchors, on="person", how="left", maintain_order="left")
         keys = keys.with_columns(number=pl.coalesce(number, "stated", date - pl.col("day_zero")))
         keys = _without_strays(keys.with_columns(free=pl.when(number.is_null()).then(date)), "free", from_zero=False)
-        keys = keys.with_columns(number=number.fill_null(pl.col("free") - pl.col("free").min().over("person") + 1))
+        keys, first = keys.with_columns(first=pl.col("free").min().over("person")), pl.col("first")
+        # Where numbered days have weekdays, these say which of them the first date is.
+        days_before = ((first.cast(pl.Date).dt.weekday() - pl.col("weekday") + pl.col("day") - 1) % WEEK).min()
+        counted = pl.col("free") - first + 1 + days_before.over("person").fill_null(0)
+        keys = keys.with_columns(number=number.fill_null(counted))
     return _without_strays(keys.with_columns(number=pl.when(number > 0).then(number)), "number", from_zero=True)
 
 

@@ -40,6 +40,8 @@ REPAIRS = {
     "short_gap": "A short gap in the episodes went to the next activity, or at the end of the day to the last.",
     "assumed_home_gap": "A long gap in the episodes was taken to be spent at home.",
     "absent_day_at_home": "The day has no records, and the dataset says that such days are spent at home.",
+    "no_person_weight": "Others have a weight and this person has none, so they count for nothing in estimates.",
+    "no_day_weight": "Other days have a weight and this one has none, so it counts for nothing among observed days.",
 }
 
 

@@ -80,12 +80,16 @@ def _local(cells: Cells, field: str) -> pl.DataFrame:
     moments = read_moments(cells, field)
     if cells.layout.time_zone:
         return in_zone(moments, cells.layout.time_zone)
-    if (moments["offset"] == 0).all():
+    utc = moments["offset"] == 0
+    if utc.any() and not utc.all():
+        # Among other offsets, +00:00 is a local clock like them. Z and Unix time never say what the clock showed.
+        utc &= ~cells.raw(field).str.contains(r"\+00(:?00)?$")
+    if utc.any():
         message = (
             "{} is in UTC, and a diary goes by the local clock. Set `time_zone` in the layout to where it was kept, "
             "such as America/New_York, or to UTC to take the times as they are."
         )
-        cells.refuse(moments["offset"] == 0, cells.origin(field), message, cells.raw(field), most=1)
+        cells.refuse(utc, cells.origin(field), message, cells.raw(field), most=1)
     return moments
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dayloom.tables.spelling import blank
+from dayloom.tables.spelling import MINUS, blank
 
 _GROUPING = "[ '\u00a0\u202f\u2019]"
 
@@ -26,7 +26,7 @@ def divided(numbers: pl.Series, divisor: float) -> pl.Series:
 def read_with(cells: pl.Series, mark: str) -> pl.Series:
     """Null where a cell is not a number with this decimal mark."""
     thousands = "," if mark == "." else "."
-    digits = cells.str.replace_all(f"[{thousands}]|{_GROUPING}", "").str.replace_many([",", "\u2212"], [".", "-"])
+    digits = cells.str.replace_all(f"[{thousands}]|{_GROUPING}", "").str.replace_many([",", MINUS], [".", "-"])
     return blank(plain_numbers(digits), ~cells.str.contains(_pattern(mark, thousands)))
 
 

@@ -4,6 +4,7 @@ import polars as pl
 
 from dayloom.native import SCHEMAS
 from dayloom.tables.cells import Cells
+from dayloom.tables.fields import NO_ANSWER
 from dayloom.tables.log import Log
 from dayloom.tables.numbers import read_with
 from dayloom.tables.sheet import FILE, ROW
@@ -11,6 +12,7 @@ from dayloom.tables.spelling import among, blank
 
 _ROUNDED = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}$"
 _GROUPED = "^[0-9]{1,3}([,\u00a0\u202f][0-9]{3})*$"
+_FORMULA_ERRORS = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"]
 
 
 def read_ids(cells: Cells, field: str, *, required: bool = True) -> pl.Series:
@@ -24,7 +26,12 @@ def read_ids(cells: Cells, field: str, *, required: bool = True) -> pl.Series:
         ids = _intact(cells, cells.text(field) if spec.codes or spec.cases else cells.raw(field), origin)
     if spec.missing:
         ids = blank(ids, among(ids, spec.missing))
+    if not required and field != "person_id":
+        # Or everyone with no household would share the one called NA.
+        ids = blank(ids, ids.is_in([*NO_ANSWER, *_FORMULA_ERRORS]))
     if required:
+        message = "{} is a spreadsheet's error, not an id. Fill in the id or remove the row."
+        cells.refuse(ids.is_in(_FORMULA_ERRORS), origin, message, ids)
         cells.refuse(ids.is_null(), origin, f"The {field} is blank. Fill it in or remove the row.")
         if _ends_in_footer(cells, ids):
             cells.refuse(

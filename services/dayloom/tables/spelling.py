@@ -10,6 +10,7 @@ import polars as pl
 
 from dayloom.schema import PADDING, column_name
 
+MINUS = "\u2212"
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 EXACT_DIGITS = 1e15
 """From here up, a float or a spreadsheet no longer holds every digit."""
@@ -22,7 +23,7 @@ def loose(name: str) -> str:
 
 def fold(code: str) -> str:
     """Equal for codes that differ in case or spacing, and for 1, 01 and 1.0."""
-    text = " ".join(unicodedata.normalize("NFKC", code).casefold().replace("_", " ").split())
+    text = " ".join(unicodedata.normalize("NFKC", code).casefold().replace("_", " ").replace(MINUS, "-").split())
     if re.fullmatch(r"-?[0-9]{1,15}([.,]0{1,2}|\.0+|(\.[0-9]+)?e\+0[0-9])?", text):
         return str(spell(float(text.replace(",", ".")) + 0))
     return text
@@ -76,9 +77,8 @@ def among(cells: pl.Series, codes: Collection[str]) -> pl.Series:
     folded = {fold(code) for code in codes}
     numbers = pl.Series(list(folded), dtype=pl.String).cast(pl.Float64, strict=False).drop_nulls()
     found = cells.str.to_lowercase().is_in([*folded, *(code.lower() for code in codes)]).fill_null("" in folded)
-    return found | cells.cast(pl.Float64, strict=False).is_in(
-        numbers.filter(numbers.abs() < EXACT_DIGITS).to_list()
-    ).fill_null(False)
+    values = cells.str.replace(MINUS, "-", literal=True).cast(pl.Float64, strict=False)
+    return found | values.is_in(numbers.filter(numbers.abs() < EXACT_DIGITS).to_list()).fill_null(False)
 
 
 def quoted(cell: str) -> str:

@@ -15,7 +15,9 @@ from dayloom.analysis.population.schema import FAMILIES, Disclosure
 from dayloom.errors import ForbiddenError, InvalidInputError
 from dayloom.schema import column_name
 
-DAY_DIMENSIONS = ("weekday", "weekend", "day_type", "family", "source")
+SOURCE = "source of day"
+"""Observed or imputed. A query cannot spell this, so `source` is free to be an attribute's name."""
+DAY_DIMENSIONS = ("weekday", "weekend", "day_type", "family", SOURCE)
 _WEEKEND = np.array([2, 0, 0, 0, 0, 0, 1, 1], np.uint8)
 _CONDITION = re.compile(r"(.+?)(:|>=|<)(.+)", re.DOTALL)
 
@@ -147,7 +149,7 @@ def _day_axis(population: Population, name: str) -> Axis:
     days = population.days
     if name == "day_type":
         return Axis("day", days.day_type, _one_each([str(at) for at in range(population.day_types)]))
-    if name == "source":
+    if name == SOURCE:
         imputed = np.arange(len(days.person), dtype=np.int32) >= population.observed_count
         return Axis("day", imputed.view(np.uint8), _one_each(["observed", "imputed"]))
     if name == "family":

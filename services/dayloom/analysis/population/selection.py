@@ -8,7 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from dayloom.analysis.population.dimensions import Axis, Condition, find_attribute, make_axis, parse_bands
+from dayloom.analysis.population.dimensions import (
+    SOURCE,
+    Axis,
+    Condition,
+    find_attribute,
+    make_axis,
+    parse_bands,
+    usable_attributes,
+)
 from dayloom.analysis.population.disclosure import Box, People, Tables, with_levels
 from dayloom.analysis.population.population import Index, Mask, Population
 from dayloom.analysis.population.sample import Sample
@@ -42,10 +50,11 @@ class Selection:
             raise InvalidInputError("`by` repeats a name. Give each once.")
         self._by = grouping.by
         conditions = [Condition.parse(text) for text in filters]
-        if "source" in grouping.by or any(condition.name == "source" for condition in conditions):
+        named = {*grouping.by, *(condition.name for condition in conditions)}
+        if "source" in named - usable_attributes(population, rules).keys():
             raise InvalidInputError("Observed and imputed days take different weights. Ask for each with `source`.")
         if grouping.source != "all":
-            conditions.append(Condition.parse(f"source:{grouping.source}"))
+            conditions.append(Condition(f"source={grouping.source}", SOURCE, ":", grouping.source))
         self._named = self._make_axes(grouping, conditions)
         # In order of name, so that the same cells are hidden however the query is written.
         self._axes = [self._named[name] for name in sorted(self._named)]
@@ -95,7 +104,7 @@ class Selection:
         """The group's days, or None if it is withheld."""
         if not self.is_open(group):
             return None
-        source = self._position("source")
+        source = self._position(SOURCE)
         wanted = group.box[source]
         observed, imputed = (self._units(with_levels(group.box, source, np.arange(2) == at)) for at in (0, 1))
         if not wanted[1]:
@@ -107,7 +116,7 @@ class Selection:
         bands, axes = parse_bands(grouping.bands), {}
         for name in bands:
             find_attribute(self.population, name, self._rules)
-        for name in dict.fromkeys([*grouping.by, *(condition.name for condition in conditions), "source"]):
+        for name in dict.fromkeys([*grouping.by, *(condition.name for condition in conditions), SOURCE]):
             own = [condition for condition in conditions if condition.name == name]
             cuts = [edge for condition in own for edge in condition.edges]
             by_value = name in grouping.by or len(cuts) < len(own)

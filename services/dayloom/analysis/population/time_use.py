@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dayloom.analysis.population.columns import WEIGHT, Columns, add_chains
+from dayloom.analysis.population.dimensions import SOURCE
 from dayloom.analysis.population.jackknife import Jackknife
 from dayloom.analysis.population.measures import Times, means, occupancy, summing_to_one
 from dayloom.analysis.population.population import Floats, Population
@@ -91,4 +92,4 @@ def _has_bound(selection: Selection, group: Group, query: TimeUseQuery) -> bool:
     ):
         return False
     # Beside the estimate, the bound tells the observed days from the imputed ones.
-    return selection.is_open(selection.within(group, "source", "observed"))
+    return selection.is_open(selection.within(group, SOURCE, "observed"))
