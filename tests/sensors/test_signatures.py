@@ -210,3 +210,9 @@ def test_refusals_say_what_is_needed(shape, options, message):
     ages = np.arange(shape[0])
     with pytest.raises(InvalidInputError, match=message):
         measure(personal_labels(*shape), {"age": ages, "months": 12 * ages}, **options)
+
+
+@pytest.mark.parametrize(("step", "bridge_gaps", "warned"), [(2, False, True), (2, True, False), (1, False, False)])
+def test_days_that_never_follow_each_other_are_not_passed_off_as_persistence(step, bridge_gaps, warned):
+    summary = measure(personal_labels(5, 12), numbers=np.arange(12) * step, bridge_gaps=bridge_gaps).summary
+    assert any(note.startswith("5 of 5 transition distances") for note in summary.notes) == warned

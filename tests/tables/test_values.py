@@ -228,3 +228,8 @@ def test_codes_match_with_a_typographic_minus():
     table = {"days": "person_id,day,weight,start_activity\n1,1,\u22129,\u22121"}
     rows = read(table, {"tables": {"days": {"columns": columns}}}).tables["days"]
     assert rows.select("weight", "start_activity").row(0) == (None, "H")
+
+
+def test_attributes_may_be_nested_as_in_a_request_to_impute():
+    persons = read({"persons": '[{"person_id": "a", "attributes": {"age": 30}}, {"person_id": "b", "attributes": {}}]'})
+    assert persons.tables["persons"].to_dicts() == [{"person_id": "a", "age": "30"}, {"person_id": "b", "age": None}]

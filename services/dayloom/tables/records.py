@@ -30,6 +30,9 @@ def _json_sheet(file: str, title: str | None, records: list[Any], budget: Budget
     for row, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise unreadable(file, 'Each record must be an object, such as {"person_id": "1", ...}.', row)
+        # A person may be shaped as in a request to impute.
+        if isinstance(record.get("attributes"), dict):
+            records[row - 1] = record.pop("attributes") | record
     header = tuple(dict.fromkeys(name for record in records for name in record))
     budget.spend_table(file, len(records), len(header))
     budget.check(file, document_cells=len(records) * len(header) - sum(map(len, records)))

@@ -67,6 +67,12 @@ def measure_signatures(
         notes.insert(0, f"No window was given, so {window} days was chosen: {person_count} persons fill it twice.")
     if pools > 1:
         notes.append(f"Persons were compared within {pools} random pools of at most {options.pool_size}.")
+    first, second = (included.runs(included.starts + at, window).has_transition() for at in (0, window))
+    if gapped := int((~first | ~second).sum()):
+        notes.append(
+            f"{gapped} of {len(included)} transition distances rest on a window with no two consecutive days, and say "
+            "nothing about the person. Set `bridge_gaps` to count days with a gap between them."
+        )
     tested = everyone.starts[everyone.lengths >= 2 * options.min_routine_days]
     summary = SignatureSummary(
         **dict(findings),

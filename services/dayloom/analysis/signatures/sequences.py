@@ -91,6 +91,10 @@ class Sequences:
         """Shape (sequences, day types, day types). The row of a type that was never left is uniform."""
         return self._normalised_transitions()[0]
 
+    def has_transition(self) -> NDArray[np.bool_]:
+        so_far = self.follows.cumsum()
+        return so_far[self.starts + self.lengths - 1] > so_far[self.starts]
+
     def population_transitions(self) -> Floats:
         """Each row is the mean over the sequences that left that type, and uniform where none did."""
         matrices, left = self._normalised_transitions()
