@@ -24,9 +24,9 @@ class SensorDay(Options):
 
 
 class PredictRequest(Options):
-    chains: list[Chain] | None = Field(None, examples=[["HHHHHHWWWWWWWWWWWWWWWWWWHHHHHHHHHHHHHH"]])
+    chains: list[Chain] | None = Field(None, fail_fast=True, examples=[["HHHHHHWWWWWWWWWWWWWWWWWWHHHHHHHHHHHHHH"]])
     """For a diary model."""
-    days: list[SensorDay] | None = None
+    days: list[SensorDay] | None = Field(None, fail_fast=True)
     """For a sensor model. Features are scaled within the person, so each needs enough days, here or in `dataset`."""
     dataset: Name | None = None
     """Where these persons' earlier days are."""
@@ -67,7 +67,7 @@ class DiaryDay(Options):
 class Diarist(Options):
     person_id: PersonId
     attributes: dict[str, str | bool | int | float | None] | None = None
-    days: list[DiaryDay] = Field(min_length=1)
+    days: list[DiaryDay] = Field(min_length=1, fail_fast=True)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -80,7 +80,7 @@ class Diarist(Options):
 
 
 class ImputeRequest(Options):
-    persons: list[Diarist] = Field(min_length=1)
+    persons: list[Diarist] = Field(min_length=1, fail_fast=True)
     imputer: ImputerName | None = None
     draws: int = Field(0, ge=0, le=MAX_DRAWS)
     seed: Seed = 0

@@ -54,7 +54,8 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "z": pl.Float64(),
         "source": pl.String(),
     },
-    "sleep": {**_INTERVAL, "minutes_asleep": pl.Float64()},
+    # `clock_change` is by how many minutes the end's offset exceeds the start's.
+    "sleep": {**_INTERVAL, "minutes_asleep": pl.Float64(), "clock_change": pl.Int16()},
     "sleep_minutes": {**_INSTANT, "asleep": pl.Boolean(), "log": pl.String()},
     "screen": {**_INSTANT, "event": pl.Enum(["on", "off", "lock", "unlock"])},
     "screen_episodes": _INTERVAL,

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from dayloom.sensors.schema import SCREEN, SLEEP, STEPS, SensorSettings
 from tests.sensors.records import build, counts, day, events, sleeps, steps, table, uses
+from tests.tables.reading import read
 
 HELSINKI = "Europe/Helsinki"  # In 2025, 03:00 became 04:00 on 30 March, and 04:00 became 03:00 on 26 October.
 
@@ -174,3 +175,11 @@ def test_ready_features_win_over_raw_records_and_join_them():
 def test_persons_alone_make_an_empty_dataset():
     data = build({"persons": pl.DataFrame({"person_id": ["a"]})})
     assert (data.days.height, data.features, data.quality.observed) == (0, [], 0)
+
+
+@pytest.mark.parametrize("zone", [None, HELSINKI])
+def test_a_night_written_with_offsets_across_the_clock_change_wakes_by_the_local_clock(zone):
+    batch = read({"sleep": "person_id,start,end\na,2025-03-29T23:00+02:00,2025-03-30T08:00+03:00\n"}, kind="sensor")
+    assert build(batch.tables, time_zone=zone).days.select("bedtime", "wake_time", "sleep_hours").rows() == [
+        (23, 32, 8)
+    ]

@@ -20,7 +20,7 @@ def personal_labels(persons, days, seed=0):
     return np.array([random.choice(TYPES, days, p=shares) for shares in random.dirichlet([1] * TYPES, persons)])
 
 
-def measure(labels, attributes=None, numbers=None, memberships=None, **options):
+def measure(labels, attributes=None, /, numbers=None, memberships=None, **options):
     """Labels of shape (persons, days), given to the analysis in a shuffled order."""
     persons = pl.DataFrame({"person_id": [f"{number:04}" for number in range(len(labels))], **(attributes or {})})
     numbers = np.arange(labels.shape[1]) if numbers is None else numbers
@@ -203,7 +203,7 @@ def test_by_default_rare_values_and_identifiers_are_not_regressed_on():
         ((9, 3), {}, "with 6 usable days.*Add days"),
         ((9, 20), {"random_intercept": "height"}, "no attribute 'height'"),
         ((9, 20), {"rescale": {"age": (1, 5)}}, "not scores from 1 to 5"),
-        ((9, 20), {"rescale": {"age": (0, 9)}}, "'months' is the same for everyone, or follows"),
+        ((9, 20), {"attributes": ["age", "months"]}, "'months' is the same for everyone, or follows"),
     ],
 )
 def test_refusals_say_what_is_needed(shape, options, message):
@@ -216,3 +216,9 @@ def test_refusals_say_what_is_needed(shape, options, message):
 def test_days_that_never_follow_each_other_are_not_passed_off_as_persistence(step, bridge_gaps, warned):
     summary = measure(personal_labels(5, 12), numbers=np.arange(12) * step, bridge_gaps=bridge_gaps).summary
     assert any(note.startswith("5 of 5 transition distances") for note in summary.notes) == warned
+
+
+def test_by_default_a_term_that_follows_from_the_others_is_left_out():
+    ages = np.arange(12)
+    summary = measure(personal_labels(12, 20), {"age": ages, "months": 12 * ages}).summary
+    assert [each.term for each in summary.regressions[0].coefficients] == ["intercept", "age"]

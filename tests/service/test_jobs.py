@@ -24,7 +24,7 @@ def test_a_running_job_shows_its_stage_and_can_be_cancelled(api):
 
 def test_a_fit_waits_for_the_batch_before_it_and_prefer_wait_for_the_fit(api):
     api.upload(api.new_dataset("d", "sensor"), **simulate_sensors(12, days=30).tables)
-    answer = api.post("/v1/jobs", json={"kind": "fit", "dataset": "d"}, headers={"Prefer": "wait=9999"})
+    answer = api.post("/v1/jobs", json={"kind": "fit", "dataset": "d", "seed": None}, headers={"Prefer": "wait=9999"})
     assert (answer.status_code, answer.headers["Preference-Applied"]) == (202, "wait=60")
     assert (answer.json()["status"], answer.json()["progress"]) == ("successful", 1)
     assert answer.json()["dataset_versions"] == {"d": 1}

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dayloom.tables.export import to_csv
-from tests.tables.reading import read
+from tests.tables.reading import diary_of, read
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "\r=1", "a;=1", 'a;"=1"', "a\n=1", "a,=1"]
 
@@ -40,3 +40,10 @@ def test_exported_ids_read_back_the_same(ids):
     ids = ["first", *ids]
     persons = read({"persons": to_csv(pl.DataFrame({"person_id": ids, "weight": 1.5}))}).tables["persons"]
     assert persons["person_id"].to_list() == ids
+
+
+def test_imputed_days_that_are_sent_back_do_not_become_observed():
+    weeks = pl.DataFrame({"person_id": "a", "day": [1, 2], "source": ["observed", "imputed"], "chain": "H" * 38})
+    batch = read({"chains": to_csv(weeks)})
+    assert diary_of(batch).days["status"].head(2).to_list() == ["observed", "missing"]
+    assert [(note.code, note.count) for note in batch.notes] == [("imputed_chains", 1)]

@@ -35,8 +35,8 @@ class Attribute:
     def encode(self, text: pl.Series) -> NDArray[np.int64]:
         """From 1 to `size`, and 0 for a value that is absent or was not seen."""
         if self.categories:
-            codes = range(1, self.size + 1)
-            return text.replace_strict(self.categories, codes, default=0, return_dtype=pl.Int64).to_numpy()
+            codes = {category.lower(): code for code, category in enumerate(self.categories, 1)}
+            return text.str.to_lowercase().replace_strict(codes, default=0, return_dtype=pl.Int64).to_numpy()
         numbers = text.cast(pl.Float64, strict=False).to_numpy()
         return np.where(np.isfinite(numbers), np.searchsorted(self.edges, numbers) + 1, 0)
 

@@ -27,6 +27,11 @@ MAX_DRAWS = 100
 class Spec(Options):
     kind: str
 
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_the_default(cls, given: Any) -> Any:
+        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+
     def dataset_names(self) -> list[str]:
         raise NotImplementedError
 
@@ -163,7 +168,7 @@ class SentFile(Options):
 class BatchSpec(_OneDataset):
     kind: Literal["batch"]
     mode: Mode
-    layout: Layout | None
+    layout: Layout | None = None
     files: list[SentFile]
     """One for each of the job's uploads, in order."""
 

@@ -41,13 +41,15 @@ def _minute_episodes(minutes: pl.DataFrame, clock: Clock, findings: Findings) ->
 def sleep_episodes(episodes: pl.DataFrame, minutes: pl.DataFrame, clock: Clock, findings: Findings) -> pl.DataFrame:
     """Every recorded sleep, before any rule on its length: person_id, start and end in UTC, and minutes_asleep."""
     columns = "person_id", "start", "end", "minutes_asleep"
-    episodes = findings.distinct(clock.instants(episodes).select(columns), *columns)
+    # With a zone, the clock itself knows when it changes.
+    change = pl.lit(None, pl.Int16) if clock.zone else pl.col("clock_change")
+    episodes = findings.distinct(clock.instants(episodes).select(*columns, clock_change=change), *columns)
     episodes = findings.drop("reversed_episode", episodes, pl.col("end") < pl.col("start"))
     # Trackers count the last minute whole, so one more than the length is no fault.
     possible = pl.col("minutes_asleep").is_between(0, minutes_between() + 1)
     findings.add("impossible_minutes_asleep", episodes.filter(~possible))
     episodes = episodes.with_columns(pl.when(possible).then("minutes_asleep").otherwise(minutes_between()))
-    return pl.concat([episodes, _minute_episodes(minutes, clock, findings)])
+    return pl.concat([episodes, _minute_episodes(minutes, clock, findings)], how="diagonal")
 
 
 def sleep_days(episodes: pl.DataFrame, clock: Clock, settings: SensorSettings, findings: Findings) -> pl.DataFrame:
@@ -57,8 +59,12 @@ def sleep_days(episodes: pl.DataFrame, clock: Clock, settings: SensorSettings, f
     spans = number_spans(findings.drop("long_sleep", episodes, too_long))
     findings.add("overlapping_episode", spans.filter(~pl.col("span").is_first_distinct()).drop("span"))
     asleep_share = pl.col("minutes_asleep").sum() / minutes_between().sum()
-    merged = join_spans(spans, share=asleep_share).select(
-        "person_id", "start", "end", minutes_asleep=(pl.col("share") * minutes_between()).fill_nan(0).round(9)
+    merged = join_spans(spans, share=asleep_share, clock_change=pl.col("clock_change").max()).select(
+        "person_id",
+        "start",
+        "end",
+        "clock_change",
+        minutes_asleep=(pl.col("share") * minutes_between()).fill_nan(0).round(9),
     )
     return _main_sleeps(findings.drop("long_sleep", merged, too_long), clock, settings, findings)
 
@@ -73,7 +79,9 @@ def lock_days(locks: pl.DataFrame, clock: Clock, settings: SensorSettings) -> pl
     locks = locks.filter(
         clock.local(pl.col("start")) < midnight + pl.duration(hours=PART_HOURS), clock.local(pl.col("end")) > midnight
     )
-    return _main_sleeps(locks.with_columns(minutes_asleep=minutes_between()), clock, settings, Findings())
+    return _main_sleeps(
+        locks.with_columns(minutes_asleep=minutes_between(), clock_change=0), clock, settings, Findings()
+    )
 
 
 def _main_sleeps(sleeps: pl.DataFrame, clock: Clock, settings: SensorSettings, findings: Findings) -> pl.DataFrame:
@@ -83,6 +91,6 @@ def _main_sleeps(sleeps: pl.DataFrame, clock: Clock, settings: SensorSettings, f
     return findings.drop("nap", sleeps, nap).select(
         *KEY,
         bedtime=minutes_between(midnight, clock.local(pl.col("start"))) / 60,
-        wake_time=minutes_between(midnight, clock.local(pl.col("end"))) / 60,
+        wake_time=(minutes_between(midnight, clock.local(pl.col("end"))) + pl.col("clock_change").fill_null(0)) / 60,
         sleep_hours=pl.col("minutes_asleep") / 60,
     )

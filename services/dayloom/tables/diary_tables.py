@@ -9,6 +9,7 @@ from dayloom.tables.fields import TRUTHS, WEEKDAYS, activity_words
 from dayloom.tables.log import FAULTS_PER_CHECK
 from dayloom.tables.numbers import divided
 from dayloom.tables.people import read_ids
+from dayloom.tables.spelling import blank
 from dayloom.tables.times import in_zone, read_dates, read_moments
 
 LAST_DAY = 3660
@@ -29,7 +30,8 @@ def read_chains(cells: Cells, grid: Grid) -> pl.DataFrame:
     for row in bad.arg_true().head(FAULTS_PER_CHECK):
         this_row = pl.int_range(len(chains), eager=True) == row
         cells.refuse(this_row, cells.origin("chain"), str(grid.chain_fault(chains[row])))
-    return _whole_days(cells).with_columns(chain=chains)
+    reported = cells.note_left_out("imputed_chains", cells.raw("source").str.to_lowercase().ne_missing("imputed"))
+    return _whole_days(cells).with_columns(chain=blank(chains, ~reported))
 
 
 def read_days(cells: Cells, grid: Grid) -> pl.DataFrame:

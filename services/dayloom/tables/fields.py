@@ -31,7 +31,7 @@ FIELDS = {
         "diary", ("person_id", "depart", "arrive", "purpose"), ("origin_purpose", "day", "date", "weekday")
     ),
     "episodes": Fields("diary", ("person_id", "start", "end", "activity"), ("day", "date", "weekday")),
-    "chains": Fields("diary", ("person_id", "chain"), ("weekday",), _DAY_OR_DATE),
+    "chains": Fields("diary", ("person_id", "chain"), ("weekday", "source"), _DAY_OR_DATE),
     "days": Fields(
         "diary", ("person_id",), ("weekday", "complete", "trip_count", "start_activity", "weight"), _DAY_OR_DATE
     ),

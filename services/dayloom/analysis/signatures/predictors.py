@@ -1,6 +1,7 @@
 """Persons' attributes as the columns of a regression."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -62,12 +63,13 @@ def choose_predictors(persons: pl.DataFrame, options: SignatureOptions, usable: 
         )
     terms, values = [term for term, _ in columns], np.column_stack([column for _, column in columns])
     left_over = np.abs(np.linalg.qr(values).R.diagonal())
-    if (redundant := left_over <= 1e-9 * np.linalg.norm(values, axis=0)).any():
+    redundant = left_over <= 1e-9 * np.linalg.norm(values, axis=0)
+    if named and redundant.any():
         raise InvalidInputError(
             f"{terms[redundant.argmax()]!r} is the same for everyone, or follows from the attributes before it. "
             "Leave it out of `attributes`."
         )
-    return Predictors(terms, values, complete)
+    return Predictors(list(compress(terms, ~redundant)), values[:, ~redundant], complete)
 
 
 def _typed(attribute: pl.Series, options: SignatureOptions) -> pl.Series:
