@@ -1,8 +1,10 @@
 from datetime import date, timedelta
 
+import polars as pl
 import pytest
 
-from dayloom.diaries.diary import DAYS_SCHEMA
+from dayloom.diaries.assemble import build_diary
+from dayloom.diaries.diary import DAYS_SCHEMA, DiarySettings
 from dayloom.errors import InvalidInputError
 from tests.chains.builders import batch, chain, day_row, diary_of, episode, outcomes, repairs, trip
 
@@ -125,3 +127,10 @@ def test_weights_that_only_some_have_are_reported():
     weighted = batch(chains=days, days=[day_row(1, weight=2.0)], persons=[{"person_id": "b", "weight": 1.0}])
     assert repairs(diary_of(weighted)) == {"no_person_weight": 1, "no_day_weight": 1}
     assert repairs(diary_of(batch(chains=days))) == {}
+
+
+@pytest.mark.parametrize(("starts", "expected"), [([6] * 5, [6, 7, 1, 2, 3, 4, 5]), ([6, 6, 6, 6, 2], [None] * 7)])
+def test_a_person_who_reported_nothing_starts_with_everyone_else(starts, expected):
+    reported = pl.DataFrame({"person_id": list("abcde"), "day": 1, "weekday": starts, "chain": "H" * 38})
+    diary = build_diary({"chains": reported, "persons": pl.DataFrame({"person_id": ["z"]})}, DiarySettings())
+    assert diary.days.filter(person_id="z")["weekday"].to_list() == expected

@@ -147,9 +147,9 @@ def assert_coefficients(regression, fit):
 
 def test_least_squares_equals_statsmodels(attributes):
     trait = [None, *attributes["trait"][1:].tolist()]
-    options = {"attributes": {**attributes, "trait": trait}, "rescale": {"trait": (2, 10)}}
-    del options["attributes"]["who"]
-    result = measure(personal_labels(60, 30), **options)
+    known = {**attributes, "trait": trait}
+    del known["who"]
+    result = measure(personal_labels(60, 30), known, rescale={"trait": (2, 10)})
     frame = {
         "y": result.persons["ranked_self"].to_numpy(),
         "trait": attributes["trait"] / 2,

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from dayloom.diaries.day_numbers import number_days
+from dayloom.diaries.day_numbers import WEEK, number_days
 from dayloom.diaries.diary import DAYS_SCHEMA, Diary, DiarySettings
 from dayloom.diaries.episodes import chains_from_episodes
 from dayloom.diaries.ledger import REJECTIONS, REPAIRS, Ledger
@@ -14,6 +14,7 @@ from dayloom.quality import Quality
 
 _SOURCES = ("chains", "episodes", "trips")
 """In order of preference."""
+_COMMON_START_PERSONS = 5
 
 
 def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
@@ -41,7 +42,7 @@ def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
         ledger.repair("absent_day_at_home", absent.select("row"))
         days = _with_chains(days, absent.with_columns(chain=pl.lit(settings.grid.home * settings.grid.slots)))
 
-    days = _with_status(days, ledger)
+    days = _with_common_start(_with_status(days, ledger), ledger)
     _note_missing_weights(days, persons, ledger)
     counts = dict(days["status"].value_counts().rows())
     quality = Quality(
@@ -52,6 +53,17 @@ def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
         repairs=ledger.findings(REPAIRS),
     )
     return Diary(days, persons, settings, quality)
+
+
+def _with_common_start(days: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:
+    """Someone who reported nothing has no weekday of their own, but most surveys start everyone on the same one."""
+    starts = days.filter(day=1)["weekday"].drop_nulls()
+    if not _COMMON_START_PERSONS <= len(starts) < days["person_id"].n_unique() or starts.n_unique() > 1:
+        return days
+    silent = pl.col("weekday").is_null() & (pl.col("reason") == "not_reported").fill_null(False).all().over("person_id")
+    ledger.repair("common_start", days.with_row_index("row").filter(silent, day=1).select("row"))
+    counted_on = ((pl.col("day") + starts[0] - 2) % WEEK + 1).cast(pl.Int8)
+    return days.with_columns(weekday=pl.when(silent).then(counted_on).otherwise("weekday"))
 
 
 def _table(tables: Tables, name: str) -> pl.DataFrame:

@@ -36,6 +36,7 @@ REPAIRS = {
     "carried_over": "The day begins away from home, where the day before ended.",
     "origin_overruled": "The day begins where the day before ended, although its own records say otherwise.",
     "assumed_home_start": "Nothing says where the day began, so home was assumed.",
+    "common_start": "A person who reported nothing was taken to start on the same weekday as everyone else.",
     "assumed_no_trips": "The day is flagged complete, with no trip count and no trips, so it had none.",
     "short_gap": "A short gap in the episodes went to the next activity, or at the end of the day to the last.",
     "assumed_home_gap": "A long gap in the episodes was taken to be spent at home.",
