@@ -133,3 +133,9 @@ def test_a_dataset_name_is_taken_once_and_must_exist(api):
     assert "exists" in problem(api.post("/v1/datasets", json={"name": "d", "kind": "sensor"}), 409)
     assert "name" in problem(api.post("/v1/datasets", json={"name": "../d", "kind": "diary"}), 422)
     assert "absent" in problem(api.post("/v1/datasets/absent/batches", json={"chains": []}), 404)
+
+
+def test_empty_tables_and_null_options_in_a_json_batch_count_as_not_sent(api):
+    body = {"chains": [{"person_id": "a", "day": 1, "chain": HOME}], "persons": [], "trips": None, "mode": None}
+    api.result_of(api.post("/v1/datasets/d/batches", json=body))
+    assert chains(api) == {("a", 1): HOME}

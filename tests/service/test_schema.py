@@ -22,7 +22,9 @@ def configuration(ids, reader, admin):
                 f'headers = {{ Authorization = "Bearer {reader.key}" }}',
                 f'parameters = {{ "path.id" = "{name}", "path.name" = "{name}" }}',
             ]
-    lines += ["[[operations]]", 'include-operation-id = "send_batch"', 'parameters = { "path.name" = "d" }']
+    # Left to itself, Schemathesis would learn the id of its own key and revoke it.
+    for operation, parameter in (("send_batch", '"path.name" = "d"'), ("revoke_key", '"path.id" = "none"')):
+        lines += ["[[operations]]", f'include-operation-id = "{operation}"', f"parameters = {{ {parameter} }}"]
     return "\n".join(lines)
 
 

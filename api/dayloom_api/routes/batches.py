@@ -19,7 +19,7 @@ from dayloom.store.rows import Job
 from dayloom.tables.layout import Layout, resolve_layout
 from dayloom_api.accepting import IdempotencyKey, JobView, Waits, fingerprint, new_job
 from dayloom_api.auth import Caller, Submitter
-from dayloom_api.routing import read_json, resource_router
+from dayloom_api.routing import resource_router
 
 router = resource_router("datasets")
 
@@ -62,8 +62,7 @@ async def send_batch(
         if request.headers.get("content-type", "").startswith("multipart/"):
             files, options = await _split_form(await request.form(max_fields=50, max_part_size=_MAX_LAYOUT_BYTES))
         else:
-            body = await read_json(request, caller.store.settings.max_batch_json_values)
-            files, options = await run_in_threadpool(_split_json, body)
+            files, options = await run_in_threadpool(_split_json, await request.json())
         job = await run_in_threadpool(_store, caller, name, files, {"mode": mode} | options, idempotency_key)
     finally:
         await request.close()
@@ -96,12 +95,13 @@ async def _split_form(form: FormData) -> tuple[list[_File], dict[str, Any]]:
 def _split_json(body: object) -> tuple[list[_File], dict[str, Any]]:
     if not isinstance(body, dict):
         raise InvalidInputError('Send an object of tables, such as {"chains": [rows], "persons": [rows]}.')
-    tables = {name: rows for name, rows in body.items() if isinstance(rows, list)}
+    given = {name: value for name, value in body.items() if value not in (None, [])}
+    tables = {name: rows for name, rows in given.items() if isinstance(rows, list)}
     try:
         files: list[_File] = [(name, f"{name}.json", orjson.dumps(rows)) for name, rows in tables.items()]
     except orjson.JSONEncodeError:
         raise InvalidInputError("A whole number is longer than 64 bits. Send it as text.") from None
-    return files, {name: value for name, value in body.items() if name not in tables}
+    return files, {name: value for name, value in given.items() if name not in tables}
 
 
 def _store(caller: Caller, name: str, files: list[_File], options: dict[str, Any], idempotency_key: str | None) -> Job:
