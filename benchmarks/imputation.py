@@ -79,11 +79,11 @@ def psrc(arguments):
         row(f"  {label}", "", *(skills[method].value for method in METHODS), interval)
 
     scores = evaluation.paper_tables[-1].scores
-    row("\nday 7's type from days 1-6 ", *(score.method[:13] for score in scores))
+    row("\nday 7's type from days 1-6 ", *(score.method.replace("neural_network", "neural_net") for score in scores))
     row("membership RMSE", *(score.rmse.value for score in scores))
     row("accuracy", *(score.accuracy.value for score in scores))
 
-    row("\ndraws ", "real changes", "drawn", "worst gap in participation, points")
+    row("\ndraws: changes a day; participation, points ", "real changes", "drawn", "worst gap")
     for name in ("all_other_days", "first_day"):
         row(name, *realism(tasks[name].draws))
     if arguments.acteval:
@@ -160,7 +160,8 @@ def synthetic(arguments):
 
 
 def bias(arguments):
-    row("\nsynthetic: time at home, points above truth ", "reported days", "completed", "absent at home")
+    """The upper bound counts every absent day as spent at home."""
+    row("\nsynthetic: time at home, points above truth ", "reported days", "completed", "upper bound")
     for label, how in {
         "days missing at random": {},
         "half of the days at home go missing too": {"drop_out": "home"},

@@ -17,7 +17,7 @@ from dayloom.diaries.imputers.panel import Floats, Rows, indicators
 from dayloom.progress import Progress
 
 LAST_DAY = 7
-NETWORK_STEPS = 150
+NETWORK_STEPS = 80
 
 Cell = tuple[tuple[int, ...], int]
 
@@ -73,7 +73,8 @@ class PaperTables:
             yield "random_forest", probabilities
 
             # Stepping by hand fixes the cost, and names the day types that this cell's training days lack.
-            network = MLPClassifier(alpha=1, learning_rate_init=0.01, batch_size=len(known), random_state=seed)
+            # With the usual light penalty it overfits a few hundred persons, and does worse than a constant.
+            network = MLPClassifier(alpha=12, learning_rate_init=0.01, batch_size=len(known), random_state=seed)
             for _ in range(NETWORK_STEPS):
                 network.partial_fit(known, labels, classes=types)
             yield "neural_network", network.predict_proba(asked)

@@ -27,7 +27,7 @@ class Tally:
 
     @property
     def day_count(self) -> int:
-        return round(self._memberships[0].sum())
+        return int(self._memberships[0].sum())
 
     def add(self, fold: Fold, targets: Rows, profiles: Floats, memberships: Floats) -> None:
         household, codes = fold.household[targets], fold.panel.codes[targets]

@@ -68,7 +68,7 @@ def _measure(shares: Floats, affinity: Floats, mass: Floats, weight: Floats, inv
             share += mass[state] * chance
             square += mass[state] * chance * chance
         gap = max(shares[activity], FLOOR) - share
-        worst = max(worst, abs(gap))
+        worst = max(worst, abs(float(gap)))
         # Plain rescaling (Sinkhorn) crawls when most stay put, so the step is divided by the share that moves.
         moving = max(share - square, 0.02 * share) + 1e-30
         step = min(max(0.35 * gap / moving, -0.6), 0.6)

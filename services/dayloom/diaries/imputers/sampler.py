@@ -82,11 +82,11 @@ def _columns_to_one(table: NDArray[np.floating]) -> Floats:
 
 
 def _most_resumed(days: Codes, activities: int) -> list[int]:
-    """The activities whose episodes most exceed what the same number, spread independently over days, would repeat."""
+    """The activities that people most often return to within a day."""
     begins = np.column_stack([np.ones(len(days), bool), days[:, 1:] != days[:, :-1]])
     episodes = np.stack([(begins & (days == activity)).sum(axis=1) for activity in range(activities)])
-    excess = 1 - np.exp(-episodes.mean(axis=1)) - (episodes > 0).mean(axis=1)
-    return [int(activity) for activity in np.argsort(-excess, kind="stable")[:REMEMBERED]]
+    returns = np.maximum(episodes - 1, 0).sum(axis=1)
+    return [int(activity) for activity in np.argsort(-returns, kind="stable")[:REMEMBERED]]
 
 
 def _states(activities: int, remembered: list[int]) -> tuple[Rows, Rows]:
