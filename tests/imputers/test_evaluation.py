@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from dayloom.diaries.evaluation import paper_tables
 from dayloom.diaries.evaluation.evaluate import evaluate, score_folds
 from dayloom.diaries.evaluation.folds import deal, fit_folds
 from dayloom.diaries.evaluation.resampling import by_household, ratio
@@ -21,7 +22,10 @@ OPTIONS = EvaluateOptions(**QUICK, effort=0.1, folds=2)
 def evaluated():
     diary = tiny(60)
     folds = list(fit_folds(diary, OPTIONS, silent))
-    return diary, folds, score_folds(folds, diary, OPTIONS)
+    with pytest.MonkeyPatch.context() as patch:
+        # The whole week's tables take over a hundred fits.
+        patch.setattr(paper_tables, "LAST_DAY", 4)
+        return diary, folds, score_folds(folds, diary, OPTIONS)
 
 
 def score(task, method):
@@ -83,12 +87,18 @@ def test_baselines_on_day_7_equal_a_direct_calculation():
 def test_the_papers_tables_cover_every_run_and_later_day():
     diary, _, evaluation = evaluated()
     cells = {(tuple(cell.input_days), cell.target_day): cell for cell in evaluation.paper_tables}
-    runs = [tuple(range(first, last + 1)) for first in range(1, 7) for last in range(first, 7)]
-    assert set(cells) == {(run, target) for run in runs for target in range(run[-1] + 1, 8)}
-    reporting = diary.observed.filter(pl.col("day").is_in([2, 3, 5]))["person_id"].value_counts()["count"]
-    assert cells[(2, 3), 5].person_count == (reporting == 3).sum()
+    runs = [tuple(range(first, last + 1)) for first in range(1, 4) for last in range(first, 4)]
+    assert set(cells) == {(run, target) for run in runs for target in range(run[-1] + 1, 5)}
+    reporting = diary.observed.filter(pl.col("day").is_in([2, 3, 4]))["person_id"].value_counts()["count"]
+    assert cells[(2, 3), 4].person_count == (reporting == 3).sum()
     assert {"random_forest", "neural_network", "paper_layer"} <= {one.method for one in cells[(1, 2), 3].scores}
     json.dumps(evaluation.model_dump(), allow_nan=False)
+
+
+def test_non_consecutive_inputs_are_every_set_of_earlier_days():
+    cells = list(paper_tables._cells(non_consecutive=True))
+    assert ((2, 4), 6) in cells
+    assert len(set(cells)) == sum(2 ** (target - 1) - 1 for target in range(2, 8))
 
 
 def test_a_survey_of_single_days_is_scored_on_what_it_has():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -66,18 +67,25 @@ class PaperTables:
         inputs, target = cell
         wanted, seed = self._options.classifiers, self._options.seed
         if wanted == "all" or (wanted == "longest" and len(inputs) == target - 1):
-            labels, types = truth.argmax(axis=1), np.arange(truth.shape[1])
-            forest = RandomForestClassifier(min_samples_leaf=3, random_state=seed).fit(known, labels)
-            probabilities = np.zeros((len(asked), len(types)), np.float32)
-            probabilities[:, forest.classes_] = forest.predict_proba(asked)
-            yield "random_forest", probabilities
+            for name, classifier in _classifiers(seed, len(known)).items():
+                classes = classifier.fit(known, truth.argmax(axis=1)).classes_
+                probabilities = np.zeros((len(asked), truth.shape[1]), np.float32)
+                probabilities[:, classes] = classifier.predict_proba(asked)[:, : len(classes)]
+                yield name, probabilities
 
-            # Stepping by hand fixes the cost, and names the day types that this cell's training days lack.
-            # With the usual light penalty it overfits a few hundred persons, and does worse than a constant.
-            network = MLPClassifier(alpha=12, learning_rate_init=0.01, batch_size=len(known), random_state=seed)
-            for _ in range(NETWORK_STEPS):
-                network.partial_fit(known, labels, classes=types)
-            yield "neural_network", network.predict_proba(asked)
+
+def _classifiers(seed: int, persons: int) -> dict[PaperMethod, Any]:
+    # With the usual light penalty the network overfits a few hundred persons, and does worse than a constant.
+    # No step beats so wide a tolerance, so it stops after a fixed number of them, without a warning.
+    network = MLPClassifier(
+        alpha=12,
+        learning_rate_init=0.01,
+        batch_size=persons,
+        tol=1e9,
+        n_iter_no_change=NETWORK_STEPS,
+        random_state=seed,
+    )
+    return {"random_forest": RandomForestClassifier(min_samples_leaf=3, random_state=seed), "neural_network": network}
 
 
 def _cells(non_consecutive: bool) -> Iterator[Cell]:
