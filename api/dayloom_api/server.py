@@ -1,7 +1,9 @@
 """Runs a gateway."""
 
 import atexit
+import ctypes
 import os
+import platform
 import socket
 from contextlib import suppress
 
@@ -13,6 +15,7 @@ from dayloom_api.app import create_app
 from dayloom_api.gateway import Gateway
 
 _GRACE_SECONDS = 10
+_M_ARENA_MAX = -8
 
 
 class _Server(uvicorn.Server):
@@ -27,6 +30,9 @@ class _Server(uvicorn.Server):
 
 def run_gateway(settings: Settings, listener: socket.socket) -> None:
     """On SIGTERM or SIGINT, requests in flight get a few seconds to finish."""
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise request threads get heaps of their own, each of which creeps up to its worst case and stays there.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     gateway = Gateway(settings)
     config = uvicorn.Config(
         create_app(gateway),
