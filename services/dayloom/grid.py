@@ -88,8 +88,11 @@ class Grid(Options):
 
     def decode(self, codes: Codes) -> pl.Series:
         """The chains of an array of shape (chains, slots)."""
-        letters = np.ascontiguousarray(self._letters[codes]).view(f"S{self.slots}").ravel()
-        return pl.Series("chain", letters, dtype=pl.Binary).cast(pl.String)
+        return pl.Series("chain", self.as_bytes(codes), dtype=pl.Binary).cast(pl.String)
+
+    def as_bytes(self, codes: Codes) -> NDArray[np.bytes_]:
+        """One string for each chain, which sorts as the chain does."""
+        return np.ascontiguousarray(self._letters[codes]).view(f"S{self.slots}").ravel()
 
     def one_hot(self, codes: Codes) -> NDArray[np.float32]:
         """Adds a last axis of activities."""

@@ -45,11 +45,11 @@ class DayTypes:
 
     def place(self, chains: Sequence[str] | pl.Series, progress: Progress = silent) -> Placement:
         """The same answer for a chain alone, in any batch and after `from_state`. Threads may share the model."""
-        return self._placer.place(_checked(chains, self.grid), progress)
+        return self._placer.place(self.grid.encode(chains), progress)
 
     def memberships_of(self, chains: Sequence[str] | pl.Series, progress: Progress = silent) -> Floats:
         """As in `place`, and far quicker, since only positions need the search for neighbours."""
-        return self._placer.memberships_of(_checked(chains, self.grid), progress)
+        return self._placer.memberships_of(self.grid.encode(chains), progress)
 
     def to_state(self) -> State:
         return State(
@@ -80,7 +80,8 @@ def fit_day_types(
     chains: Sequence[str] | pl.Series, grid: Grid, options: DayTypeOptions, progress: Progress = silent
 ) -> DayTypes:
     """Fits one chain for each day. The same days, in any order, and the same options give the same model."""
-    distinct, tally = _checked(chains, grid).value_counts().sort("chain")
+    grid.encode(chains)  # Before they are sorted, so that a fault names the caller's row.
+    distinct, tally = pl.Series("chain", chains, dtype=pl.String).value_counts().sort("chain")
     _check_enough(len(distinct), options.day_types)
     codes, counts = grid.encode(distinct), tally.to_numpy().astype(np.int64)
     sample, weights = sample_chains(counts, options)
@@ -93,7 +94,7 @@ def fit_day_types(
         mixture, memberships = cluster(
             embedding.points.astype(float), days, options, span(progress, fitted / 2, fitted)
         )
-        placed = Placer(embedding, mixture, memberships).memberships_of(distinct, span(progress, fitted, 1))
+        placed = Placer(embedding, mixture, memberships).memberships_of(codes, span(progress, fitted, 1))
 
         order = np.argsort(-np.bincount(placed.argmax(axis=1), counts), kind="stable")
         placer = Placer(embedding, mixture.reordered(order), memberships.take(order, axis=1))
@@ -109,12 +110,6 @@ def sample_chains(counts: NDArray[np.int64], options: DayTypeOptions) -> tuple[N
     stop = np.partition(first_met, options.max_chains)[options.max_chains]
     sample = np.flatnonzero(first_met < stop)
     return sample, counts[sample] / -np.expm1(-counts[sample] * stop)
-
-
-def _checked(chains: Sequence[str] | pl.Series, grid: Grid) -> pl.Series:
-    text = pl.Series("chain", chains, dtype=pl.String)
-    grid.encode(text)
-    return text
 
 
 def _check_enough(distinct: int, day_types: int) -> None:

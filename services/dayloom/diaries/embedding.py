@@ -2,6 +2,8 @@
 
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -39,7 +41,7 @@ class Embedding:
     def weights(self, codes: Codes) -> sparse.csr_array:
         """Shape (new chains, fitted chains): UMAP's graph weights, each row scaled to sum to 1."""
         distances = self._distances_to(codes)
-        with _UMAP_LOCK:
+        with _UMAP_LOCK, _one_thread():
             graph = sparse.csr_array(self._transformer("graph").transform(distances), dtype=np.float64)
         graph.data /= np.repeat(graph.sum(axis=1), np.diff(graph.indptr))
         return graph
@@ -65,7 +67,8 @@ class Embedding:
 
     def _transformer(self, mode: str) -> Any:
         _ignore_umap_notices()
-        return self._umap.set_params(transform_mode=mode)
+        self._umap.transform_mode = mode
+        return self._umap
 
     @cached_property
     def _search(self) -> "NeighbourSearch":
@@ -88,13 +91,26 @@ def embed(codes: Codes, grid: Grid, options: DayTypeOptions, progress: Progress 
     return Embedding(grid, options, codes, *found, _principal_axes(model.embedding_).astype(np.float32))
 
 
-def warm_up() -> None:
+def warm_up(*, large: bool = True) -> None:
     """Compiles, or loads from numba's cache, what a fit and a placement run."""
     grid = Grid(slots=12)
     codes = np.unique(np.random.default_rng(0).integers(4, size=(4200, grid.slots), dtype=np.uint8), axis=0)
     # UMAP has one set of kernels up to 1,024 points, and another that is complete from 4,096.
-    for size in (40, len(codes) - 1):
+    for size in (40, len(codes) - 1) if large else (40,):
         embed(codes[:size], grid, DayTypeOptions(neighbours=5, epochs=20)).weights(codes[-1:])
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The graph's kernels take microseconds, and on a busy machine waiting for a second thread takes far longer."""
+    import numba
+
+    before = numba.get_num_threads()
+    numba.set_num_threads(1)
+    try:
+        yield
+    finally:
+        numba.set_num_threads(before)
 
 
 def _neighbour_search(codes: Codes, grid: Grid) -> "NeighbourSearch":

@@ -38,43 +38,46 @@ class Placer:
 
     @cached_property
     def chains(self) -> pl.Series:
-        """The embedded chains, which are sorted."""
         return self.embedding.grid.decode(self.embedding.codes)
+
+    @cached_property
+    def _sorted(self) -> NDArray[np.bytes_]:
+        """Chains are embedded in sorted order."""
+        return self.embedding.grid.as_bytes(self.embedding.codes)
 
     @cached_property
     def positions(self) -> Floats:
         return self.embedding.points[:, :2].astype(float)
 
-    def place(self, chains: pl.Series, progress: Progress) -> Placement:
-        memberships, positions = self._answer(chains, (self.memberships, self.positions), self._place_new, progress)
+    def place(self, codes: Codes, progress: Progress) -> Placement:
+        memberships, positions = self._answer(codes, (self.memberships, self.positions), self._place_new, progress)
         return Placement(memberships.argmax(axis=1), memberships, positions)
 
-    def memberships_of(self, chains: pl.Series, progress: Progress) -> Floats:
-        def of_new(codes: Codes) -> tuple[Floats]:
-            read = self._read_slots(codes)
-            return (self._place_new(codes)[0] if read is None else read,)
+    def memberships_of(self, codes: Codes, progress: Progress) -> Floats:
+        def of_new(new: Codes) -> tuple[Floats]:
+            read = self._read_slots(new)
+            return (self._place_new(new)[0] if read is None else read,)
 
-        return self._answer(chains, (self.memberships,), of_new, progress)[0]
+        return self._answer(codes, (self.memberships,), of_new, progress)[0]
 
     def _answer(
         self,
-        chains: pl.Series,
+        codes: Codes,
         fitted: tuple[Floats, ...],
         of_new: Callable[[Codes], tuple[Floats, ...]],
         progress: Progress,
     ) -> list[Floats]:
         """Looks fitted chains up, and works out each distinct new one once."""
-        distinct = chains.unique().sort()
-        rows = self.chains.search_sorted(distinct).to_numpy().clip(max=len(self.chains) - 1)
+        distinct, first, order = np.unique(self.embedding.grid.as_bytes(codes), return_index=True, return_inverse=True)
+        rows = np.searchsorted(self._sorted, distinct).clip(max=len(self._sorted) - 1)
         answers = [known[rows] for known in fitted]
-        new = np.flatnonzero((self.chains.gather(rows) != distinct).to_numpy())
+        new = np.flatnonzero(self._sorted[rows] != distinct)
         size = _LAYOUT_BLOCK if self._lays_out else _BLOCK
         for start in range(0, len(new), size):
             progress("placing", start / len(new))
             block = new[start : start + size]
-            for answer, found in zip(answers, of_new(self.embedding.grid.encode(distinct.gather(block))), strict=True):
+            for answer, found in zip(answers, of_new(codes[first[block]]), strict=True):
                 answer[block] = found
-        order = distinct.search_sorted(chains).to_numpy()
         return [answer[order] for answer in answers]
 
     @property

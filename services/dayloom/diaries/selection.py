@@ -64,7 +64,7 @@ class _Chains:
                 # Refined types have no Gaussians, so BIC and Bhattacharyya take those of one EM step from them.
                 one_step = gaussian_options(settings).model_copy(update={"max_iterations": 1})
                 mixture = fit_mixture(points, one_step, days.weights, initial=memberships)
-            placed = placer.memberships_of(self.chains.gather(scored), silent)
+            placed = placer.memberships_of(self.grid.encode(self.chains.gather(scored)), silent)
             return Fit(placed, mixture, np.repeat(points, counts.to_numpy(), axis=0))
 
         return fit
