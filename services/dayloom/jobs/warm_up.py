@@ -10,7 +10,6 @@ from dayloom.logs import crash_site
 from dayloom.progress import Progress
 from dayloom.settings import Settings
 
-_SLOW_MODULES = ("dayloom.diaries.model", "dayloom.analysis.population.compare", "umap")
 _importing, _compiling = threading.Lock(), threading.Lock()
 
 
@@ -33,22 +32,31 @@ def wait_until_compiled(progress: Progress) -> None:
 
 
 def compile_kernels() -> None:
-    """Takes about a minute once for each installation. After that numba reads its cache."""
+    """Runs every kernel once, on synthetic days. That takes over a minute, and after it numba reads its cache."""
+    from dayloom.analysis.population.build import DRAWS, build_population
+    from dayloom.analysis.population.schema import Disclosure, TimeUseQuery
+    from dayloom.analysis.population.time_use import time_use
     from dayloom.diaries.embedding import warm_up
+    from dayloom.diaries.model import fit_diary_model
+    from dayloom.diaries.model_schema import DiaryFitOptions
+    from dayloom.diaries.simulate import simulate_diaries
 
     warm_up()
+    diary = simulate_diaries(40).diary
+    completed = fit_diary_model(diary, DiaryFitOptions(effort=0.1)).complete(diary.days, diary.persons, draws=DRAWS)
+    time_use(build_population([completed], diary.persons, diary.grid), TimeUseQuery(intervals=True), Disclosure())
 
 
 def _warm(settings: Settings) -> None:
     try:
         try:
-            for module in _SLOW_MODULES:
-                import_module(module)
+            import_module("dayloom.diaries.model")
+            # Where nothing is compiled yet, one process does it, and the others then find its work in the cache.
+            with FileLock(settings.private_file("compile.lock")):
+                import_module("umap")
         finally:
             _importing.release()
-        # One process compiles, and the others then find its work in the cache.
-        with FileLock(settings.private_file("compile.lock")):
-            compile_kernels()
+        import_module("dayloom.diaries.embedding").warm_up(large=False)
     except Exception as error:
         structlog.get_logger().error("warm-up crashed", site=crash_site(error))
     finally:
