@@ -14,6 +14,7 @@ class Gateway:
         self.settings = settings
         self.store = Store(settings)
         self.cache = Cache(settings.cached_results)
+        self.manifests = Cache(100)
         self.metrics = Metrics(self.store)
         self.celery = create_celery(settings)
         self.stopping = False

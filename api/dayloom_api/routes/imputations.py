@@ -51,7 +51,8 @@ def list_draws(caller: PersonReader, id: str, query: Annotated[DrawsQuery, Query
 @router.get("/imputations/{id}/persons/{person_id:path}", response_model=StoredPerson)
 def get_person(caller: PersonReader, id: str, person_id: str) -> Response:
     """One person's completed days, with their memberships and profiles."""
-    result = caller.result("imputation", id)
+    result_id = caller.result("imputation", id, whole=False).id
+    result = caller.gateway.manifests.get(result_id, lambda: caller.result("imputation", result_id))
     grid = Grid.model_validate(result.document["grid"])
     person = read_person(caller.store.contents(result.objects), grid, person_id)
     if person is None:

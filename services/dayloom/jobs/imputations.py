@@ -55,10 +55,10 @@ def stacked_draws(days: pl.DataFrame, draws: int) -> pl.DataFrame:
 
 def write_block(writer: ContentWriter, completed: Completed, grid: Grid, draws: int) -> None:
     """Parts are small because reading one person means reading, and checking, a whole part."""
-    writer.add_sorted(DAYS, day_rows(completed, grid, draws), rows=4000)
+    writer.add_sorted(DAYS, day_rows(completed, grid, draws), rows=2000)
     # As bytes, which Parquet reads far faster than 418 numbers a row.
     profiles = pl.Series("profile", [profile.tobytes() for profile in completed.profiles.astype("<f4")], pl.Binary)
-    writer.add_sorted(PROFILES, completed.days.filter(_IS_IMPUTED).select("person_id").hstack([profiles]), rows=400)
+    writer.add_sorted(PROFILES, completed.days.filter(_IS_IMPUTED).select("person_id").hstack([profiles]), rows=250)
 
 
 def read_person(contents: Contents, grid: Grid, person_id: str) -> dict[str, Any] | None:
