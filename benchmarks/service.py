@@ -8,7 +8,7 @@ Set SEQUENZO_PYTHON to the Python of an environment that has Sequenzo, to includ
 import argparse
 from functools import cache
 
-from benchmarks import scale, sensors, starts, survey
+from benchmarks import scale, sensors, starts, survey, workers
 from benchmarks.harness import warm_server
 
 baseline = cache(survey.baseline_figures)
@@ -25,6 +25,7 @@ SECTIONS = {
     "days": lambda: scale.days(baseline()),
     "trips": scale.trips,
     "sensors": sensors.run,
+    "workers": workers.run,
     "starts": starts.run,
 }
 

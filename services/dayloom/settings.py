@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     max_requests_per_second: PositiveInt = 1000
 
     concurrency: PositiveInt = 2
+    shard_days: PositiveInt = 24_000
     job_seconds: PositiveFloat = 4 * 3600
     job_memory_bytes: PositiveInt = 8192 * MEBIBYTE
     lease_seconds: PositiveFloat = 40

@@ -17,7 +17,7 @@ STACKS = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ("
 def server(request, tmp_path_factory):
     with (
         Backends() if request.param == "production" else nullcontext() as backends,
-        Server(tmp_path_factory.mktemp(request.param), backends, lease_seconds=15) as running,
+        Server(tmp_path_factory.mktemp(request.param), backends, lease_seconds=15, shard_days=200) as running,
     ):
         yield running
 

@@ -1,5 +1,7 @@
 """The Celery application. A message carries a job's id and only wakes a worker."""
 
+from contextlib import suppress
+
 import structlog
 from celery import Celery
 from kombu.transport.sqlalchemy import Transport as SqlTransport
@@ -66,12 +68,16 @@ def prepare_queue(app: Celery) -> None:
 
 
 def announce_due(app: Celery, store: Store, *, resend: bool = False) -> None:
+    # The sweeper reports the outage, and announces these jobs after it.
+    with suppress(UnavailableError):
+        announce(app, due(store, resend=resend))
+
+
+def announce(app: Celery, job_ids: list[str]) -> None:
     """Best effort: an idle worker sends again for a job whose message was lost."""
     try:
-        for job_id in due(store, resend=resend):
+        for job_id in job_ids:
             app.send_task(TASK, args=[job_id])
-    except UnavailableError:
-        pass  # The sweeper reports the outage, and announces these jobs after it.
-    # Any other failure is the broker's, and each transport raises errors of its own.
+    # Each transport raises errors of its own.
     except Exception as error:
         log.warning("jobs could not be announced", cause=type(error).__name__)

@@ -91,6 +91,8 @@ def _create_worker(settings: Settings) -> Any:
     # Celery's warning against running as root recommends an option that `dayloom worker` does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     billiard.get_logger().propagate = True
+    # Jobs run side by side, and one's idle threads must not spin on the cores that another needs.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     app.set_current()
     app.set_default()
     return Unsignalled(

@@ -12,7 +12,7 @@ from dayloom.jobs.warm_up import start_warming
 from dayloom.logs import configure_logs, crash_site
 from dayloom.settings import Settings
 from dayloom.store.store import Store
-from dayloom_worker.broker import TASK, announce_due, create_celery
+from dayloom_worker.broker import TASK, announce, announce_due, create_celery
 from dayloom_worker.children import runner_name
 
 app = create_celery(Settings())
@@ -22,6 +22,9 @@ log = structlog.get_logger()
 class _Child:
     def __init__(self) -> None:
         self.name = runner_name(os.getpid())
+
+    def ask_for_help(self, job_id: str) -> None:
+        announce(app, [job_id])
 
     def abort(self) -> None:
         log.warning("ending the process to stop its job")
@@ -49,6 +52,8 @@ def _set_up_logs(**_: object) -> None:
 
 
 def _start_child(**_: object) -> None:
+    # On a shared machine, answering requests comes before jobs.
+    os.nice(5)
     start_warming(_store().settings)
 
 

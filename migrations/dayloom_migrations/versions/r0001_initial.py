@@ -1,4 +1,4 @@
-"""Tenants, keys, datasets, jobs, results, aliases and the audit log."""
+"""Tenants, keys, datasets, jobs, shards, results, aliases and the audit log."""
 
 from typing import Any
 
@@ -137,3 +137,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("tenant_id", "name", name=op.f("uq_aliases_tenant_id_name")),
     )
     op.create_index(op.f("ix_aliases_tenant_id"), "aliases", ["tenant_id"], unique=False)
+    op.create_table(
+        "shards",
+        *_common(),
+        sa.Column("job_id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("inputs", sa.JSON(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("outputs", sa.JSON(), nullable=False),
+        sa.Column("done", sa.Boolean(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("lease_until", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_shards_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_shards")),
+        sa.UniqueConstraint("job_id", "name", name=op.f("uq_shards_job_id_name")),
+    )

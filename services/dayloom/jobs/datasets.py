@@ -66,8 +66,8 @@ def rebuild(work: Work, dataset: Dataset, tables: Tables, notes: Sequence[Findin
     for name, table in tables.items():
         for start in range(0, table.height, _TABLE_PART_ROWS):
             writer.add_table(name, table.slice(start, _TABLE_PART_ROWS))
-    writer.add_sorted(DAYS, data.days, rows=50_000)
-    writer.add_table(PERSONS, data.persons)
+    writer.add_sorted(DAYS, data.days, rows=work.store.settings.shard_days)
+    writer.add_sorted(PERSONS, data.persons, rows=50_000)
     summary = DatasetSummary(
         person_count=data.persons.height,
         day_count=data.quality.observed,
@@ -106,8 +106,11 @@ def pooled(parts: Sequence[Data]) -> Data:
     return replace(parts[0], days=days, persons=stacked([part.persons for part in parts], "person_id", "household_id"))
 
 
-def _days_and_persons(work: Work, dataset: Dataset) -> tuple[pl.DataFrame, pl.DataFrame]:
-    contents = work.contents(dataset)
-    if DAYS not in dataset.objects or (days := contents.table(DAYS)).is_empty():
+def require_days(dataset: Dataset) -> None:
+    if not dataset.document.get("person_count"):
         raise InvalidInputError(f"The dataset {dataset.name!r} has no days. Send it a batch first.")
-    return days, contents.table(PERSONS)
+
+
+def _days_and_persons(work: Work, dataset: Dataset) -> tuple[pl.DataFrame, pl.DataFrame]:
+    require_days(dataset)
+    return work.contents(dataset).table(DAYS), work.contents(dataset).table(PERSONS)

@@ -6,7 +6,7 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from dayloom.errors import ConflictError, UnavailableError
-from dayloom.jobs.submission import dismiss
+from dayloom.jobs.lifecycle import dismiss
 from dayloom.store.catalogue import ResultKind, derived_results, find_dataset, find_result
 from dayloom.store.database import owned
 from dayloom.store.orphans import find_orphans
@@ -55,7 +55,7 @@ def _delete_dependants(session: Session, tenant_id: str, datasets: set[str], res
         )
     session.execute(delete(Result).where(Result.id.in_(derived)))
     for job in jobs:
-        dismiss(job)
+        dismiss(session, job)
 
 
 def _free(store: Store, tenant_id: str) -> None:

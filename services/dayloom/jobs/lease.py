@@ -25,6 +25,9 @@ class Host(Protocol):
 
     name: str
 
+    def ask_for_help(self, job_id: str) -> None:
+        """Wakes another worker to take shards of a running job, best effort."""
+
     def abort(self) -> None:
         """Ends the process: the only way to stop work that never reports progress."""
 

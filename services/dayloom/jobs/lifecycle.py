@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import Update, delete, select, update
 from sqlalchemy.orm import Session
 
 from dayloom.errors import DayloomError, Problem, StoppedError
-from dayloom.store.rows import UNFINISHED, Job, now
+from dayloom.store.rows import UNFINISHED, Job, Shard, now
 from dayloom.store.store import Store
 
 RESEND_AFTER = timedelta(seconds=10)
@@ -40,7 +40,21 @@ def leased(store: Store) -> dict[str, Any]:
 def change(session: Session, job: Job, values: dict[str, Any], *conditions: Any) -> bool:
     """Whether the row still had this job's status and attempt, and so was changed."""
     unchanged = update(Job).where(Job.id == job.id, Job.status == job.status, Job.attempt == job.attempt, *conditions)
-    return session.connection().execute(unchanged.values(values)).rowcount == 1
+    return _update(session, job, unchanged.values(values), lets_go="objects" in values)
+
+
+def dismiss(session: Session, job: Job) -> None:
+    """Under the tenant's lock, whoever has claimed the job meanwhile."""
+    unfinished = update(Job).where(Job.id == job.id, Job.status.in_(UNFINISHED))
+    _update(session, job, unfinished.values(ended(job, "dismissed")), lets_go=True)
+
+
+def _update(session: Session, job: Job, statement: Update, *, lets_go: bool) -> bool:
+    changed = session.connection().execute(statement).rowcount == 1
+    # Shards go with the uploads, and for the same reason: they name persons.
+    if changed and lets_go:
+        session.execute(delete(Shard).where(Shard.job_id == job.id))
+    return changed
 
 
 def claim(store: Store, job_id: str, runner: str) -> Job | None:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from dayloom.jobs.warm_up import wait_for_imports
 from dayloom.sensors.model import SensorModel
+from dayloom.store.contents import Contents
 from dayloom.store.rows import Result
 from dayloom.store.store import Store
 
@@ -16,10 +17,14 @@ TYPE_SUPPORT = "type_support"
 
 
 def load_diary_model(store: Store, model: Result) -> "DiaryModel":
+    return diary_model_in(store.contents(model.objects))
+
+
+def diary_model_in(contents: Contents) -> "DiaryModel":
     wait_for_imports()
     from dayloom.diaries.model import DiaryModel
 
-    return DiaryModel.from_state(store.contents(model.objects).state(MODEL))
+    return DiaryModel.from_state(contents.state(MODEL))
 
 
 def load_sensor_model(store: Store, model: Result) -> SensorModel:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from dayloom.errors import DayloomError, StoppedError, UnavailableError
 from dayloom.jobs import lifecycle
 from dayloom.jobs.lease import Host, Lease, LeaseLostError
+from dayloom.jobs.shards import help_with
 from dayloom.jobs.specs import parse_spec
 from dayloom.jobs.work import CRASHES, Work
 from dayloom.logs import crash_site
@@ -25,24 +26,26 @@ log = structlog.get_logger()
 def run_job(store: Store, job_id: str, host: Host) -> None:
     job = lifecycle.claim(store, job_id, host.name)
     if job is None:
+        help_with(store, job_id, host)
         return
     context = {"job_id": job.id, "request_id": job.request_id, "kind": job.kind, "attempt": job.attempt}
     with structlog.contextvars.bound_contextvars(**context), Lease(store, job, host) as lease:
         log.info("job started")
-        started = time.perf_counter()
+        started, work = time.perf_counter(), Work(store, job, host, lease.progress)
         try:
-            status = _attempt(Work(store, job, lease.progress))
+            status = _attempt(work)
         except LeaseLostError:
             status = "abandoned"
         log.info("job ended", status=status, seconds=round(time.perf_counter() - started, 3))
     # Left for the orphan sweep if the storage is down.
     with suppress(UnavailableError):
-        _clean_up(store, job, status)
+        _clean_up(work, status)
 
 
-def _clean_up(store: Store, job: Job, status: str) -> None:
+def _clean_up(work: Work, status: str) -> None:
+    store, job = work.store, work.job
     if status == "successful":
-        store.objects.delete(keys_of([job.objects]))
+        store.objects.delete(keys_of([job.objects]) | work.scratch)
     else:
         # The rows decide, because an attempt whose commit was never acknowledged may have landed all the same.
         own = (upload_prefix(job), attempt_prefix(job))

@@ -6,7 +6,7 @@ from sqlalchemy import func
 from sqlalchemy.orm import Session
 
 from dayloom.errors import ConflictError, TooManyError, UnavailableError
-from dayloom.jobs.lifecycle import ended
+from dayloom.jobs.lifecycle import dismiss
 from dayloom.jobs.specs import Spec
 from dayloom.store.catalogue import find_dataset, find_job, find_result, replayed
 from dayloom.store.database import owned
@@ -48,13 +48,9 @@ def cancel(store: Store, tenant_id: str, job_id: str) -> Job:
         if job.status not in UNFINISHED or job.result_id:
             raise ConflictError("The job has done its work or failed already, so it cannot be cancelled.")
         uploads = keys_of([job.objects])
-        dismiss(job)
+        dismiss(session, job)
+        session.refresh(job)
     # Left for the orphan sweep if the storage is down.
     with suppress(UnavailableError):
         store.objects.delete(uploads)
     return job
-
-
-def dismiss(job: Job) -> None:
-    for column, value in ended(job, "dismissed").items():
-        setattr(job, column, value)

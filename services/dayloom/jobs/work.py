@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from dayloom.errors import GoneError
 from dayloom.jobs.erasures import forget_mentions, supersede
+from dayloom.jobs.lease import Host
 from dayloom.jobs.specs import Spec
 from dayloom.jobs.warm_up import wait_until_compiled
 from dayloom.progress import Progress
@@ -27,6 +28,7 @@ CRASHES = (Exception, PanicException)
 class Work:
     store: Store
     job: Job
+    host: Host
     progress: Progress
     datasets: dict[str, Dataset] = field(default_factory=dict)
     """Each dataset as this job sees it, its own changes included."""
@@ -35,6 +37,8 @@ class Work:
     successors: dict[str, Result | None] = field(default_factory=dict)
     """Results to erase, by id, and what replaces each."""
     erased_persons: list[str] = field(default_factory=list)
+    scratch: set[str] = field(default_factory=set)
+    """Objects to delete once the job has succeeded."""
     _changed: set[str] = field(default_factory=set)
     _writers: "count[int]" = field(default_factory=count)
 

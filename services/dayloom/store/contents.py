@@ -31,7 +31,10 @@ class Contents:
     manifest: Manifest
 
     def state(self, name: str) -> State:
-        return load_state(self.objects.get(self.manifest[name][0]))
+        return next(self.states(name))
+
+    def states(self, name: str) -> Iterator[State]:
+        return (load_state(self.objects.get(part)) for part in self.manifest[name])
 
     def part(self, name: str, index: int) -> pl.DataFrame:
         return pl.read_parquet(self.objects.get(self.manifest[name][index]))
@@ -44,8 +47,9 @@ class Contents:
 
     def persons(self, name: str, person_ids: Sequence[str]) -> pl.DataFrame:
         """Some persons' rows of a table that was written with `add_sorted`."""
-        firsts = [part.get("first_person", "") for part in self.manifest[name]]
-        indices = sorted({max(bisect_right(firsts, person_id) - 1, 0) for person_id in person_ids})
+        firsts = {part["first_person"]: at for at, part in enumerate(self.manifest[name]) if "first_person" in part}
+        bounds, places = list(firsts), [0, *firsts.values()]
+        indices = sorted({places[bisect_right(bounds, person_id)] for person_id in person_ids})
         return pl.concat(self.part(name, index).filter(pl.col("person_id").is_in(person_ids)) for index in indices)
 
 

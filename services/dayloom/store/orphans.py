@@ -8,7 +8,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from dayloom.store.objects import keys_of
-from dayloom.store.rows import UNFINISHED, Dataset, Job, Result, now
+from dayloom.store.rows import UNFINISHED, Dataset, Job, Result, Shard, now
 from dayloom.store.store import Store
 
 # An upload is stored before its job's row exists.
@@ -33,6 +33,8 @@ def find_orphans(store: Store, tenant_id: str, *, old_versions: bool = True) -> 
         ended = set(session.scalars(select(Job.id).where(Job.id.in_(uploaders), Job.status.not_in(UNFINISHED))))
         jobs = session.scalars(select(Job).where(Job.tenant_id == tenant_id, Job.status.in_(UNFINISHED))).all()
         owned = keys_of(job.objects for job in jobs)
+        for shard in session.scalars(select(Shard).where(Shard.job_id.in_([job.id for job in jobs]))):
+            owned |= keys_of([shard.inputs, shard.outputs])
         for table in (Dataset, Result):
             owned |= keys_of(session.scalars(select(table.objects).where(table.tenant_id == tenant_id)))
         names = select(Dataset.name).where(Dataset.tenant_id == tenant_id)

@@ -153,6 +153,23 @@ class Job(Replayable):
     error: Mapped[Json | None]
 
 
+class Shard(Row):
+    """A piece of an unfinished job."""
+
+    __tablename__ = "shards"
+    __table_args__ = (UniqueConstraint("job_id", "name"),)
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    kind: Mapped[str]
+    inputs: Mapped[Manifest]
+    options: Mapped[Json]
+    outputs: Mapped[Manifest] = mapped_column(default=dict)
+    done: Mapped[bool] = mapped_column(default=False)
+    attempt: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[datetime | None]
+
+
 class AuditEntry(Owned):
     __tablename__ = "audit_entries"
 

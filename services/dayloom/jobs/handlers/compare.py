@@ -1,14 +1,14 @@
 """Compares two datasets, or two filters of one, under one model."""
 
-from dayloom.analysis.population.build import build_population, build_routine_population
+from dayloom.analysis.population.build import build_routine_population
 from dayloom.analysis.population.compare import compare
 from dayloom.analysis.population.dimensions import DAY_DIMENSIONS, Condition
 from dayloom.analysis.population.population import Population
 from dayloom.analysis.population.schema import CompareOptions
-from dayloom.jobs.completion import completed_blocks
-from dayloom.jobs.datasets import load_diary, load_sensor_days
+from dayloom.jobs.completion import Completion, complete_dataset
+from dayloom.jobs.datasets import load_sensor_days
 from dayloom.jobs.disclosure import StoredComparison, tenant_disclosure
-from dayloom.jobs.models import load_diary_model, load_sensor_model
+from dayloom.jobs.models import load_sensor_model
 from dayloom.jobs.specs import CompareSpec
 from dayloom.jobs.work import Work
 from dayloom.progress import Progress, span
@@ -37,8 +37,6 @@ def run(spec: CompareSpec, work: Work) -> None:
 
 def _population(work: Work, name: str, model: Result, progress: Progress) -> Population:
     if work.dataset(name).kind == "diary":
-        diary = load_diary(work, name)
-        blocks = completed_blocks(load_diary_model(work.store, model), diary, progress)
-        return build_population(blocks, diary.persons, diary.grid, absent_days=diary.settings.absent_days)
+        return complete_dataset(work, work.dataset(name), model, Completion(keep_days=False), progress)[0]
     data = load_sensor_days(work, name)
     return build_routine_population(*load_sensor_model(work.store, model).label(data), data.persons)
