@@ -26,7 +26,7 @@ def median_seconds(work, repeats):
 
 
 def row(work, figure, peer="", ratio=None, target=""):
-    print(f"| {work} | {figure} | {peer} | {'' if ratio is None else f'{ratio:.1f}'} | {target} |", flush=True)
+    print(f"| {work} | {figure} | {peer} | {'' if ratio is None else f'{ratio:.3g}'} | {target} |", flush=True)
 
 
 def heading(title):

@@ -58,8 +58,9 @@ def _jobs(server, client, size):
     halves = {"first_filter": ["gender:man"], "second_filter": ["gender:woman"], "by": ["income"]}
     measure("compare", lambda: client.run("compare", dataset=name, model=model.id, **halves))
     measure("signature", lambda: client.run("signature", dataset=name, model=model.id, window_days=3))
+    # These two work on a sample of bounded size.
     measure("select", lambda: client.run("select", dataset=name, day_types=[10, 20]))
-    measure("evaluate", lambda: client.run("evaluate", dataset=name, folds=2, classifiers="none"))
+    measure("evaluate", lambda: client.run("evaluate", dataset=name, folds=2, max_days=2000, classifiers="none"))
     return figures, model, imputation, observed
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
+from dayloom.memory import release_freed_memory
+
 Loaded = TypeVar("Loaded")
 
 
@@ -31,4 +33,5 @@ class Cache:
         with entry.lock:
             if entry.value is None:
                 entry.value = load()
+                release_freed_memory()
             return cast(Loaded, entry.value)

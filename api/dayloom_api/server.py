@@ -1,21 +1,19 @@
 """Runs a gateway."""
 
 import atexit
-import ctypes
 import os
-import platform
 import socket
 from contextlib import suppress
 
 import uvicorn
 
 from dayloom.jobs.warm_up import start_warming
+from dayloom.memory import share_one_heap
 from dayloom.settings import Settings
 from dayloom_api.app import create_app
 from dayloom_api.gateway import Gateway
 
 _GRACE_SECONDS = 10
-_M_ARENA_MAX = -8
 
 
 class _Server(uvicorn.Server):
@@ -30,9 +28,7 @@ class _Server(uvicorn.Server):
 
 def run_gateway(settings: Settings, listener: socket.socket) -> None:
     """On SIGTERM or SIGINT, requests in flight get a few seconds to finish."""
-    if platform.libc_ver()[0] == "glibc":
-        # Otherwise request threads get heaps of their own, each of which creeps up to its worst case and stays there.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    share_one_heap()
     gateway = Gateway(settings)
     config = uvicorn.Config(
         create_app(gateway),

@@ -17,7 +17,7 @@ from dayloom.settings import Settings
 from dayloom.state import State
 from dayloom.store import keys
 from dayloom.store.migrate import is_migrated, migrate
-from dayloom.store.model_file import dump_state, load_state
+from dayloom.store.model_file import load_state, save_state
 from dayloom.store.rows import Row
 from dayloom.store.store import Store
 
@@ -76,8 +76,9 @@ def test_a_new_first_key_retires_the_last_and_a_revoked_one_stays_revoked(open_s
     assert key_for(first, "first") is None
 
 
-def test_a_model_file_of_a_later_format_is_refused():
-    content = dump_state(State({"name": "x"}, {"weights": np.arange(3.0)}, {}))
+def test_a_model_file_of_a_later_format_is_refused(tmp_path):
+    save_state(State({"name": "x"}, {"weights": np.arange(3.0)}, {}), tmp_path / "model")
+    content = (tmp_path / "model").read_bytes()
     assert load_state(content).arrays["weights"].tolist() == [0, 1, 2]
     arrays = safetensors.numpy.load(content)
     header = json.loads(arrays["header.json"].tobytes())

@@ -10,6 +10,7 @@ from dayloom.errors import UnavailableError
 from dayloom.jobs.runner import run_job
 from dayloom.jobs.warm_up import start_warming
 from dayloom.logs import configure_logs, crash_site
+from dayloom.memory import release_freed_memory
 from dayloom.settings import Settings
 from dayloom.store.store import Store
 from dayloom_worker.broker import TASK, announce, announce_due, create_celery
@@ -45,6 +46,7 @@ def run(job_id: str) -> None:
         # Celery would log the message, which may quote data. The job is recovered when its lease runs out.
         log.error("runner crashed", job_id=job_id, site=crash_site(error))
     announce_due(app, _store())
+    release_freed_memory()
 
 
 def _set_up_logs(**_: object) -> None:

@@ -13,6 +13,7 @@ from dayloom.jobs.imputations import write_block
 from dayloom.jobs.models import MODEL, diary_model_in
 from dayloom.jobs.shards import Task, run_shards
 from dayloom.jobs.work import Work
+from dayloom.memory import release_freed_memory
 from dayloom.progress import Progress, span
 from dayloom.schema import Options
 from dayloom.state import State
@@ -45,6 +46,7 @@ def complete_dataset(
     outputs = run_shards(work, tasks, "imputing", span(progress, 0, 0.9))
 
     progress("adding up", 0.9)
+    release_freed_memory()
     stored: Manifest = {}
     for output in outputs:
         for name, parts in output.items():

@@ -1,15 +1,18 @@
 """Tables and states kept as objects. Tables are split into Parquet parts, so a reader holds one at a time."""
 
 import io
+import tempfile
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
 
 import numpy as np
 import polars as pl
 
 from dayloom.state import State
-from dayloom.store.model_file import dump_state, load_state
+from dayloom.store.model_file import load_state, save_state
 from dayloom.store.objects import Manifest, Objects, Part
 
 
@@ -50,7 +53,10 @@ class Contents:
         firsts = {part["first_person"]: at for at, part in enumerate(self.manifest[name]) if "first_person" in part}
         bounds, places = list(firsts), [0, *firsts.values()]
         indices = sorted({places[bisect_right(bounds, person_id)] for person_id in person_ids})
-        return pl.concat(self.part(name, index).filter(pl.col("person_id").is_in(person_ids)) for index in indices)
+        wanted = pl.col("person_id").is_in(person_ids) if len(person_ids) > 1 else pl.col("person_id") == person_ids[0]
+        # These parts are small, and waking other threads would take longer than reading them.
+        parts = (pl.read_parquet(self.objects.get(self.manifest[name][index]), parallel="none") for index in indices)
+        return pl.concat(part.filter(wanted) for part in parts)
 
 
 @dataclass
@@ -62,12 +68,18 @@ class ContentWriter:
     manifest: Manifest = field(default_factory=dict)
 
     def add_state(self, name: str, state: State) -> None:
-        self._add(name, dump_state(state), "safetensors")
+        with tempfile.TemporaryDirectory(prefix="dayloom-state-") as folder:
+            path = Path(folder, "state")
+            save_state(state, path)
+            with path.open("rb") as file:
+                # A killed worker then leaves nothing behind.
+                path.unlink()
+                self._add(name, file, "safetensors")
 
     def add_table(self, name: str, frame: pl.DataFrame) -> Part:
         file = io.BytesIO()
         frame.write_parquet(file, compression_level=1, statistics=False)
-        return self._add(name, file.getvalue(), "parquet")
+        return self._add(name, file, "parquet")
 
     def add_sorted(self, name: str, frame: pl.DataFrame, *, rows: int = 20_000) -> None:
         """Appends rows that are sorted by person and follow those already written."""
@@ -77,7 +89,7 @@ class ContentWriter:
             elif name not in self.manifest:
                 self.add_table(name, block)
 
-    def _add(self, name: str, content: bytes, extension: str) -> Part:
+    def _add(self, name: str, content: IO[bytes], extension: str) -> Part:
         parts = self.manifest.setdefault(name, [])
         parts.append(self.objects.put(f"{self.prefix}{name}-{len(parts)}.{extension}", content))
         return parts[-1]

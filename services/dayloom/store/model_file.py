@@ -1,5 +1,6 @@
 """A fitted object's state as one safetensors file."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ FORMAT = 1
 _HEADER = "header.json"
 
 
-def dump_state(state: State) -> bytes:
+def save_state(state: State, path: Path) -> None:
+    """To a file, because making bytes would hold two more copies of a large state."""
     arrays: dict[str, NDArray[Any]] = {}
 
     def outline(node: State, path: str) -> dict[str, Any]:
@@ -23,7 +25,7 @@ def dump_state(state: State) -> bytes:
         return {"values": node.values, "arrays": list(node.arrays), "parts": parts}
 
     header = orjson.dumps({"format": FORMAT, "state": outline(state, "")}, option=orjson.OPT_SERIALIZE_NUMPY)
-    return safetensors.numpy.save({**arrays, _HEADER: np.frombuffer(header, np.uint8)})
+    safetensors.numpy.save_file({**arrays, _HEADER: np.frombuffer(header, np.uint8)}, path)
 
 
 def load_state(content: bytes) -> State:

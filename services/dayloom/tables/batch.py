@@ -122,10 +122,18 @@ def _read_block(cells: Cells, grid: Grid) -> Iterator[tuple[str, pl.DataFrame]]:
             yield from ((table, rows) for rows in read_features(cells))
         case _:
             form, rows = {"movement": read_movement, "sleep": read_sleep, "screen": read_screen}[table](cells)
-            yield form, conform(form, rows)
+            yield form, conform(form, _compact(rows))
     if cells.has("household_id"):
         links = places.with_columns(read_ids(cells, key, required=False) for key in ("person_id", "household_id"))
         yield "persons", links.drop_nulls().unique(["person_id", "household_id"], keep="first", maintain_order=True)
+
+
+def _compact(rows: pl.DataFrame) -> pl.DataFrame:
+    """Sensor records come by the ten million. Each id's text is kept once, and blank columns are left to `conform`."""
+    # A fresh copy, since a selection of cells would keep all of the block's text alive.
+    ids = pl.Series("person_id", rows["person_id"].unique().sort().to_list(), pl.String)
+    blank = [column.name for column in rows.drop("person_id") if not column.count()]
+    return rows.drop(blank).with_columns(ids.gather(ids.search_sorted(rows["person_id"])))
 
 
 def _finish(pieces: Pieces, layout: Layout, stored: Tables, log: Log) -> dict[str, pl.DataFrame]:
