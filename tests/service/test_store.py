@@ -12,12 +12,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
-from dayloom.errors import ConflictError, UnavailableError
+from dayloom.errors import ConflictError, DamagedError, UnavailableError
 from dayloom.settings import Settings
 from dayloom.state import State
 from dayloom.store import keys
+from dayloom.store.contents import Contents, ContentWriter
 from dayloom.store.migrate import is_migrated, migrate
 from dayloom.store.model_file import load_state, save_state
+from dayloom.store.objects import Objects
 from dayloom.store.rows import Row
 from dayloom.store.store import Store
 
@@ -74,6 +76,23 @@ def test_a_new_first_key_retires_the_last_and_a_revoked_one_stays_revoked(open_s
         keys.revoke(keys.live_key(session, "first"))
     keys.install_first_key(first)
     assert key_for(first, "first") is None
+
+
+def test_a_mapped_state_equals_what_was_saved_and_is_checked_too(tmp_path):
+    objects = Objects(Settings(home=tmp_path, storage_url=None))
+    kinds = ("bool", "uint8", "int16", "uint16", "int32", "int64", "float32", "float64")
+    arrays = {kind: np.arange(-4, 11).reshape(3, 5).astype(kind) for kind in kinds} | {"empty": np.zeros((0, 3))}
+    writer = ContentWriter(objects, "tenant/")
+    writer.add_state("state", State({"name": "x"}, parts={"inner": State(arrays=arrays)}))
+    contents = Contents(objects, writer.manifest)
+
+    loaded = contents.mapped_state("state").parts["inner"].arrays
+    for name, array in arrays.items():
+        np.testing.assert_array_equal(loaded[name], array, strict=True)
+    path = tmp_path / "objects" / writer.manifest["state"][0]["key"]
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(DamagedError, match="checksum"):
+        contents.mapped_state("state")
 
 
 def test_a_model_file_of_a_later_format_is_refused(tmp_path):

@@ -48,7 +48,7 @@ def load_population(caller: Caller, imputation: str) -> Population:
 
     def load() -> Population:
         contents = caller.store.contents(caller.result("imputation", result_id).objects)
-        return Population.from_state(contents.state(POPULATION))
+        return Population.from_state(contents.mapped_state(POPULATION))
 
     return caller.gateway.cache.get(result_id, load)
 

@@ -36,6 +36,10 @@ class Contents:
     def state(self, name: str) -> State:
         return next(self.states(name))
 
+    def mapped_state(self, name: str) -> State:
+        """For a state that grows with its dataset."""
+        return load_state(self.objects.mapped(self.manifest[name][0]))
+
     def states(self, name: str) -> Iterator[State]:
         return (load_state(self.objects.get(part)) for part in self.manifest[name])
 

@@ -1,7 +1,7 @@
 """Where objects are kept. Their checksums, and what an outage means, are left to `Objects`."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -30,6 +30,9 @@ class Bucket:
 
     def get(self, key: str) -> bytes:
         return bytes(self._store.get(key).bytes())
+
+    def stream(self, key: str) -> Iterable[bytes]:
+        return self._store.get(key).stream(2**22)
 
     def written_at(self, prefix: str) -> dict[str, datetime]:
         return {entry["path"]: entry["last_modified"] for page in self._store.list(prefix) for entry in page}

@@ -1,5 +1,6 @@
 """A fitted object's state as one safetensors file."""
 
+from mmap import mmap
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,9 @@ def save_state(state: State, path: Path) -> None:
     safetensors.numpy.save_file({**arrays, _HEADER: np.frombuffer(header, np.uint8)}, path)
 
 
-def load_state(content: bytes) -> State:
-    arrays = safetensors.numpy.load(content)
+def load_state(content: bytes | mmap) -> State:
+    """The arrays of a mapped file stay in it, and take no memory of their own."""
+    arrays = _views(content) if isinstance(content, mmap) else safetensors.numpy.load(content)
     header = orjson.loads(arrays[_HEADER].tobytes())
     if header["format"] > FORMAT:
         raise ConflictError(f"This file is in format {header['format']}, from a later release. Upgrade Dayloom.")
@@ -39,3 +41,14 @@ def load_state(content: bytes) -> State:
         return State(node["values"], {name: arrays[f"{path}/{name}"] for name in node["arrays"]}, parts)
 
     return build(header["state"], "")
+
+
+def _views(content: mmap) -> dict[str, NDArray[Any]]:
+    """safetensors' own loaders for numpy copy every array."""
+    start = 8 + int.from_bytes(content[:8], "little")
+    data, arrays = np.frombuffer(content, np.uint8, offset=start), {}
+    for name, entry in orjson.loads(content[8:start]).items():
+        kind, bits = entry["dtype"][0].lower(), entry["dtype"][1:]
+        dtype = "?" if entry["dtype"] == "BOOL" else f"<{kind}{int(bits) // 8}"
+        arrays[name] = data[slice(*entry["data_offsets"])].view(dtype).reshape(entry["shape"])
+    return arrays

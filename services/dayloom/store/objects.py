@@ -2,7 +2,9 @@
 
 import hashlib
 import io
-from collections.abc import Collection, Iterable, Iterator
+import mmap
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -45,14 +47,20 @@ class Objects:
         return Part(key=key, sha256=digest.hexdigest())
 
     def get(self, part: Part) -> bytes:
-        with _reaching_storage():
-            try:
-                content = self._medium.get(part["key"])
-            except FileNotFoundError:
-                raise DamagedError(f"The object {part['key']} is missing. Restore it from a backup.") from None
-        if hashlib.sha256(content).hexdigest() != part["sha256"]:
-            raise DamagedError(f"The object {part['key']} fails its checksum. Restore it from a backup.")
+        with _verifying(part) as saw:
+            saw(content := self._medium.get(part["key"]))
         return content
+
+    def mapped(self, part: Part) -> mmap.mmap:
+        """A copy in a nameless temporary file, which the system pages in and out, and frees with the map."""
+        with tempfile.TemporaryFile() as file:
+            with _verifying(part) as saw:
+                for block in self._medium.stream(part["key"]):
+                    saw(block)
+                    file.write(block)
+                file.flush()
+            # Writable, or numba would compile every kernel a second time.
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
 
     def written_at(self, prefix: str) -> dict[str, datetime]:
         with _reaching_storage():
@@ -66,6 +74,19 @@ class Objects:
 
 def keys_of(manifests: Iterable[Manifest]) -> set[str]:
     return {part["key"] for manifest in manifests for parts in manifest.values() for part in parts}
+
+
+@contextmanager
+def _verifying(part: Part) -> Iterator[Callable[[bytes], None]]:
+    """Gives a function to call with all that is read of the part."""
+    digest = hashlib.sha256()
+    with _reaching_storage():
+        try:
+            yield digest.update
+        except FileNotFoundError:
+            raise DamagedError(f"The object {part['key']} is missing. Restore it from a backup.") from None
+    if digest.hexdigest() != part["sha256"]:
+        raise DamagedError(f"The object {part['key']} fails its checksum. Restore it from a backup.")
 
 
 @contextmanager
