@@ -45,6 +45,18 @@ def test_households_and_weights_count():
     assert withheld(population_of(padded), by=["kind"]) == {"a", "b"}
 
 
+def test_many_days_of_no_weight_hide_no_other_group_but_a_few_do():
+    persons = people(kind=repeated(a=30, b=30))
+    days = weeks(persons).with_columns(weight=(pl.col("weekday") < 5).cast(float))
+    population = population_of(persons, days)
+    assert withheld(population, source="observed", by=["weekday"]) == {"5", "6", "7"}
+    assert not withheld(population, source="observed", filter=["weekend:no"])
+    with pytest.raises(InvalidInputError, match="zero weight"):
+        ask(population, source="observed", filter=["weekend:yes"])
+    few = people(kind=repeated(a=3, b=20, c=30), weight=[0.0] * 3 + [1.0] * 50)
+    assert withheld(population_of(few), by=["kind"]) == {"a", "b"}
+
+
 def test_a_filter_cannot_part_a_small_group_from_its_complement():
     population = population_of(people(kind=repeated(a=2, b=20, c=30, d=40)))
     for size in range(1, 5):

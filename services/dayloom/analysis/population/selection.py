@@ -72,7 +72,7 @@ class Selection:
             self.whole = Group({}, self._narrowed(self.whole.box, condition.name, levels))
         if self._tables.is_empty(self.whole.box):
             asked = " and ".join(condition.text for condition in conditions)
-            raise InvalidInputError(f"The filter matches no one: {asked}. Widen it.")
+            raise InvalidInputError(f"The filter matches no one, or only days of zero weight: {asked}. Widen it.")
 
     def groups(self) -> Iterator[Group]:
         """Empty groups are listed too: leaving them out would tell which values a few people have."""
@@ -146,13 +146,16 @@ class Selection:
             units = self._cell(cell)
             first = self._people(units[:_FIRST_LOOK])
             people[cell] = first if first.enough or len(units) <= _FIRST_LOOK else self._people(units)
+            # Many days of no weight, such as weekends under a weekday weight, give nothing away and need no cover.
+            if not people[cell].persons and self._people(units, weightless=True).enough:
+                sizes[cell] = 0
         self._tables = Tables(
             people.reshape(self._shape), sizes.reshape(self._shape), [axis.subtotals for axis in self._axes]
         )
 
-    def _people(self, units: Index) -> People:
+    def _people(self, units: Index, *, weightless: bool = False) -> People:
         days = self.population.day_of(units) if self._by_draw else units
-        persons = self.population.days.person[days[self._weights[days] > 0]].astype(np.intp)
+        persons = self.population.days.person[days[(self._weights[days] > 0) | weightless]].astype(np.intp)
         return People.of(persons, self.population.persons.household[persons].astype(np.intp), self._rules)
 
     def _cell(self, cell: int) -> Index:
