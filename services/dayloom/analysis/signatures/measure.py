@@ -133,6 +133,6 @@ def _persons(
         .with_columns(
             ranked=pl.Series(ranked).cast(numbers),
             unranked=pl.Series(included.shares()).cast(numbers),
-            transition=pl.Series(included.transitions()).cast(pl.List(numbers)),
+            transition=pl.concat(pl.Series(block.transitions()).cast(pl.List(numbers)) for block in included.blocks()),
         )
     )

@@ -1,5 +1,6 @@
 """Persons' days as runs of rows, and the signatures counted from them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from dayloom.analysis.mixture_terms import Floats
 
 Indices = NDArray[np.intp]
+_BLOCK_CELLS = 2**21
 
 
 def time_column(days: pl.DataFrame) -> str:
@@ -70,6 +72,13 @@ class Sequences:
         lengths = np.broadcast_to(lengths, starts.shape)
         return Sequences(self.labels, self.memberships, self.day_types, self.follows, starts, lengths)
 
+    def blocks(self) -> Iterator["Sequences"]:
+        """A few sequences at a time, since everyone's transition matrices can take gigabytes."""
+        size = max(_BLOCK_CELLS // self.day_types**2, 1)
+        return (
+            self.runs(self.starts[at : at + size], self.lengths[at : at + size]) for at in range(0, len(self), size)
+        )
+
     def amounts(self, day_type: int) -> Floats:
         """How much each row counts towards one day type."""
         return (self.labels == day_type).astype(float) if self.memberships is None else self.memberships[:, day_type]
@@ -97,8 +106,12 @@ class Sequences:
 
     def population_transitions(self) -> Floats:
         """Each row is the mean over the sequences that left that type, and uniform where none did."""
-        matrices, left = self._normalised_transitions()
-        return np.asarray(matrices.mean(axis=0, where=(left | ~left.any(axis=0))[..., None]))
+        sums = np.zeros((self.day_types, self.day_types))
+        for block in self.blocks():
+            matrices, left = block._normalised_transitions()
+            sums += matrices.sum(axis=0, where=left[..., None])
+        sums[~sums.any(axis=1)] = 1
+        return np.asarray(sums / sums.sum(axis=1, keepdims=True))
 
     def _normalised_transitions(self) -> tuple[Floats, NDArray[np.bool_]]:
         rows, run = run_rows(self.starts + 1, self.lengths - 1)
