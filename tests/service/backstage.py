@@ -1,5 +1,7 @@
 """A server's rows and objects, read without any of Dayloom's code."""
 
+from contextlib import suppress
+
 import polars as pl
 import sqlalchemy
 from obstore.store import LocalStore, S3Store
@@ -39,11 +41,15 @@ class Backstage:
     def everything(self, caller):
         """All that is stored for the caller's tenant, unpacked, by the name of its table or object."""
         tenant_id = self.tenant_id(caller)
-        rows = {
+        stored = {
             table: repr(self.sql(f"SELECT * FROM {table} WHERE tenant_id = :id", id=tenant_id)).encode()
             for table in ("aliases", "audit_entries", "datasets", "jobs", "keys", "results")
         }
-        return rows | {key: unpacked(self.read(key)) for key in self.keys(caller)}
+        for key in self.keys(caller):
+            # A job that has just ended may be deleting its scratch objects.
+            with suppress(FileNotFoundError):
+                stored[key] = unpacked(self.read(key))
+        return stored
 
 
 def unpacked(content):
