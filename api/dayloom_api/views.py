@@ -70,8 +70,9 @@ def result_view(caller: Caller, result: Result) -> Json:
         if view.get("person_count", float("inf")) < (least := rules_for(caller).min_persons):
             raise ForbiddenError(f"This {result.kind} rests on fewer than {least} persons, so it is withheld.")
         if result.kind == "signature":
-            # Their terms name attributes and values that may be unpublished or rare.
-            view |= {"regressions": [], "notes": ["Regressions are shown only to keys that may read persons."]}
+            # A term may name an unpublished or rare value, and a rare type's transitions may be one person's.
+            note = "Regressions and transitions are shown only to keys that may read persons."
+            view |= {"regressions": [], "transitions": [], "notes": [note]}
     return view
 
 

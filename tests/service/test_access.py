@@ -126,6 +126,8 @@ def test_an_aggregate_key_gets_no_person_by_any_route(world):
             assert response.status_code == (200 if allowed else 403), (call, response.text)
             assert personal_data(response) == [], call
         assert {each.get("medoid") for each in analyst.read("/v1/models/current")["day_types"]} == {None}
+        signature = f"/v1/signatures/{world.ids['signatures'][0]}"
+        assert world.api.read(signature)["transitions"] != analyst.read(signature)["transitions"] == []
 
 
 @pytest.mark.only_on("production")

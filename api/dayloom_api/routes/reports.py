@@ -128,8 +128,6 @@ def _signature(caller: AggregateReader, id: str) -> Report:
     result, view, source = _read(caller, "signature", id)
     summary = SignatureSummary.model_validate(view)
     if not caller.may_see_persons(result.id):
-        if len(_descriptions(caller, result)) < summary.day_type_count:
-            summary.transitions = []
         return signature_report(summary, source)
     contents, parts = caller.store.contents(result.objects), len(result.objects["persons"])
     spread = range(0, parts, ceil(parts / _MOST_PERSON_PARTS))
