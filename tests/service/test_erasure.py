@@ -97,3 +97,15 @@ def test_a_person_who_is_only_quoted_is_erased_too(api, backstage):
     assert holders(backstage, api, PERSON) == {"datasets", "jobs"}
     api.run("erase", person_ids=[PERSON])
     assert holders(backstage, api, PERSON) == set()
+
+
+def test_a_deleted_dataset_leaves_no_person_in_its_jobs(server, api, backstage):
+    url = f"/v1/datasets/{api.new_dataset('d')}"
+    layout = {"tables": {"chains": {"columns": {"person_id": {"value": PERSON}}}}}
+    api.result_of(api.post(f"{url}/batches", json={"chains": [{"day": 1, "chain": ODD_DAY}], "layout": layout}))
+    api.ended(api.upload("d", persons=pl.DataFrame({"person_id": PERSON, "age": [1, 2]})))
+    assert "jobs" in holders(backstage, api, PERSON)
+    api.delete(url).raise_for_status()
+    assert holders(backstage, api, PERSON) == set()
+    if not server.backends:
+        assert not [path for path in server.home.glob("*.db*") if PERSON.encode() in path.read_bytes()]

@@ -6,6 +6,7 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from dayloom.errors import ConflictError, UnavailableError
+from dayloom.jobs.erasures import forget_quotes
 from dayloom.jobs.lifecycle import dismiss
 from dayloom.store.catalogue import ResultKind, derived_results, find_dataset, find_result
 from dayloom.store.database import owned
@@ -18,6 +19,7 @@ def delete_dataset(store: Store, tenant_id: str, name: str, *, cascade: bool) ->
     with store.database.exclusive(tenant_id) as session:
         session.delete(find_dataset(session, tenant_id, name))
         _delete_dependants(session, tenant_id, {name}, set(), cascade)
+        forget_quotes(session, tenant_id, name)
     _free(store, tenant_id)
 
 
@@ -62,3 +64,4 @@ def _free(store: Store, tenant_id: str) -> None:
     # The rows are gone, so the periodic sweep finishes the work if the storage is down now.
     with suppress(UnavailableError):
         store.objects.delete(find_orphans(store, tenant_id, old_versions=False))
+        store.database.drop_old_pages()

@@ -11,7 +11,7 @@ from dayloom.store.database import owned
 from dayloom.store.rows import Alias, AuditEntry, Job, Result, now
 
 _QUOTING_ERRORS = tuple(f":{error.code}" for error in (InvalidInputError, TooLargeError))
-_REMOVED = "The details of this failure were removed when a person was erased."
+_REMOVED = "The details of this failure were removed when a person was erased or their dataset was deleted."
 
 
 class Replacement(Document):
@@ -43,10 +43,14 @@ def supersede(session: Session, result_id: str, successor_id: str | None) -> Non
 
 
 def forget_mentions(session: Session, tenant_id: str, person_ids: Collection[str]) -> None:
-    """The audit log names persons, and a failed job's error may quote their rows or the names of their files."""
     reads = update(AuditEntry).where(AuditEntry.tenant_id == tenant_id, AuditEntry.person_id.in_(person_ids))
     session.execute(reads.values(person_id=None))
+    forget_quotes(session, tenant_id)
+
+
+def forget_quotes(session: Session, tenant_id: str, dataset: str | None = None) -> None:
+    """A failed job's error may quote rows or the names of files. Removes that from one dataset's jobs, or from all."""
     # Not filtered in SQL, where Postgres refuses to look into JSON that holds a NUL.
     for job in session.scalars(owned(Job, tenant_id).where(Job.status == "failed")).all():
-        if job.error and job.error["type"].endswith(_QUOTING_ERRORS):
+        if dataset in (None, *job.dataset_versions) and job.error and job.error["type"].endswith(_QUOTING_ERRORS):
             job.error = job.error | {"detail": _REMOVED, "errors": []}

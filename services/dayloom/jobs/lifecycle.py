@@ -16,8 +16,8 @@ _RESENT_PER_TENANT = 10
 
 
 def without_inputs(job: Job) -> dict[str, Any]:
-    """The columns of a job that lets go of its uploads, and of any names of persons or their files."""
-    spec = {name: value for name, value in job.spec.items() if name not in ("person_ids", "files")}
+    """The columns of a job that lets go of its uploads, and of all that may name a person."""
+    spec = {name: value for name, value in job.spec.items() if name not in ("person_ids", "files", "layout")}
     return {"objects": {}, "spec": spec}
 
 
