@@ -26,7 +26,7 @@ def blind_spots(panel: Panel) -> list[str]:
     warnings = []
     if (np.diff(panel.person) == 0).sum() < FEWEST_EXAMPLES:
         warnings.append(
-            "Hardly anyone reported two days, so how a person's days resemble each other is assumed, not learned."
+            "Few days have another from the same person, so how a person's days are alike is assumed, not learned."
         )
     if not panel.weekday.any():
         warnings.append("No weekday is known, so weekends are imputed like other days. Give dates or weekdays.")
