@@ -16,9 +16,9 @@ _PERSON_DAY = {"person_id": pl.String(), "day": pl.Int32(), "date": pl.Date(), "
 
 # A diary record has `day`, `date` or both. Its times are minutes after the midnight that begins `date`, or `day`
 # where there is no date. Where `exact` is false they are clock readings as typed, so 01:30 may mean the next
-# night; where it is true they come from timestamps or running minutes, and `date` is the start's calendar date.
-# `turn_minute` is when the survey day turns, if the layout says.
-_PLACED = {**_PERSON_DAY, "exact": pl.Boolean(), "turn_minute": pl.Int16()}
+# night; where it is true they come from timestamps or running minutes, and `date` is the start's calendar date
+# unless `dated` says that the record states it. `turn_minute` is when the survey day turns, if the layout says.
+_PLACED = {**_PERSON_DAY, "exact": pl.Boolean(), "dated": pl.Boolean(), "turn_minute": pl.Int16()}
 
 # Sensor times carry no zone: they are UTC where `utc` is true (an epoch or an offset), else the local clock.
 # `offset_minutes` is the offset that the time, or an interval's start, was written with.

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dayloom.grid import MINUTES_PER_DAY
+from dayloom.diaries.survey_days import with_survey_days
 from dayloom.native import Tables
 
 WEEK = 7
@@ -26,24 +26,10 @@ class Calendar:
     """person_id, day and date of the days that were left out."""
 
 
-def with_survey_day(name: str, table: pl.DataFrame, turn_minute: int) -> pl.DataFrame:
-    """Adds `survey_date`, which for a timestamp in the small hours is the day before. With no key, it is day 1."""
-    day = pl.when(pl.col("date").is_null()).then(pl.col("day").fill_null(1)).otherwise("day")
-    if name not in ("trips", "episodes") or not (table["exact"] & table["date"].is_not_null()).any():
-        return table.with_columns(day=day, survey_date="date")
-    start = pl.coalesce("depart", "arrive") if name == "trips" else pl.col("start")
-    date, turn = pl.col("date").cast(pl.Int32), pl.col("turn_minute").fill_null(turn_minute)
-    if name == "episodes":
-        # A diary whose very first episode starts before the turn is kept by calendar days.
-        opens = (date.cast(pl.Int64) * MINUTES_PER_DAY + start).min().over("person_id") % MINUTES_PER_DAY
-        turn = pl.when(opens < turn).then(0).otherwise(turn)
-    moved = pl.when("exact").then((start - turn) // MINUTES_PER_DAY).cast(pl.Int32, strict=False).fill_null(0)
-    return table.with_columns(day=day, survey_date=(date + moved).cast(pl.Date))
-
-
 def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Calendar:
     """`person_ids` is sorted and has everyone. Where tables disagree on a date or weekday, the earlier one wins."""
-    keyed = {name: _keys(with_survey_day(name, table, turn_minute), person_ids) for name, table in tables.items()}
+    tables = with_survey_days(tables, turn_minute)
+    keyed = {name: _keys(table, person_ids) for name, table in tables.items()}
     keys = pl.concat(
         table.group_by(_KEY).agg(pl.col("weekday").min(), rows=pl.len()).with_columns(rank=rank)
         for rank, table in enumerate(keyed.values())
@@ -77,7 +63,8 @@ def _keys(table: pl.DataFrame, person_ids: pl.Series) -> pl.DataFrame:
 def _placed(table: pl.DataFrame, keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     found = keys.join(rows, on=_KEY, how="left", nulls_equal=True, maintain_order="left")
     shift = (pl.col("date").cast(pl.Int32) - found["row_date"]).fill_null(0)
-    return table.with_columns(found["row"], shift=shift).drop("person_id", "day", "date", "weekday").drop_nulls("row")
+    table = table.with_columns(found["row"], shift=shift)
+    return table.drop("person_id", "day", "date", "survey_date", "weekday").drop_nulls("row")
 
 
 def _numbered(keys: pl.DataFrame) -> pl.DataFrame:

@@ -23,6 +23,8 @@ REJECTIONS = {
 REPAIRS = {
     "superseded": "The day was sent in several forms. A chain is preferred to episodes, and episodes to trips.",
     "after_midnight": "A clock time before the day's turn was read as the night at the end of that day.",
+    "early_start": "A trip before the day's turn was read as the morning of its own date, as the other records show. "
+    "If all days run from midnight, set the dataset's turn_minute to 0.",
     "midnight_crossing": "A record ended before it began and was read as crossing midnight.",
     "no_departure": "A trip had no departure time, so its arrival time was used.",
     "end_ignored": "An arrival or end was missing, reversed or absurd. The activity runs until the next one starts.",

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from dayloom.diaries.day_numbers import with_survey_day
 from dayloom.diaries.diary import DiarySettings
+from dayloom.diaries.survey_days import with_survey_days
 from dayloom.errors import InvalidInputError
 from dayloom.native import SCHEMAS, Mode, Tables, conform, replace_by_key
 
@@ -34,7 +34,7 @@ def merge_batch(stored: Tables, sent: Tables, *, mode: Mode, settings: DiarySett
         if name in old:
             parts.insert(0, _without(old[name], replaced[name], everything) if replaced.get(name) else old[name])
         if parts:
-            table = pl.concat(parts).drop("survey_date")
+            table = pl.concat(parts).select(*SCHEMAS[name])
             merged[name] = _without_repeats(table) if name in new else table
     if "persons" in sent:
         merged["persons"] = replace_by_key(stored.get("persons"), _one_row_each(sent["persons"]), ["person_id"])
@@ -42,11 +42,10 @@ def merge_batch(stored: Tables, sent: Tables, *, mode: Mode, settings: DiarySett
 
 
 def _by_survey_day(tables: Tables, settings: DiarySettings) -> dict[str, pl.DataFrame]:
-    return {
-        name: with_survey_day(name, conform(name, tables[name]).select(*SCHEMAS[name]), settings.turn_minute)
-        for name in (*_RECORDS, *_KEYED)
-        if name in tables
+    given = {
+        name: conform(name, tables[name]).select(*SCHEMAS[name]) for name in (*_RECORDS, *_KEYED) if name in tables
     }
+    return with_survey_days(given, settings.turn_minute)
 
 
 def _without(table: pl.DataFrame, sent: list[pl.DataFrame], everything: list[pl.DataFrame]) -> pl.DataFrame:

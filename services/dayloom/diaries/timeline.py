@@ -36,6 +36,7 @@ def chains_from_trips(trips: pl.DataFrame, days: pl.DataFrame, settings: DiarySe
 
 def _repaired(trips: pl.DataFrame, days: pl.DataFrame, settings: DiarySettings, ledger: Ledger) -> pl.DataFrame:
     grid = settings.grid
+    ledger.repair("early_start", trips.filter("early").select("row"))
     origins = repairs.codes(trips["origin_purpose"], grid)
     trips = repairs.as_records(trips, "depart", "arrive", "purpose", settings).with_columns(origin=origins)
     claims = days.select("row", "trip_count", sent=np.bincount(trips["row"].to_numpy(), minlength=days.height))

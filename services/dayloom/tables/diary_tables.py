@@ -123,18 +123,25 @@ def _timed(cells: Cells, start: str, end: str) -> pl.DataFrame:
             pl.col("day").fill_null((since_turn // MINUTES_PER_DAY + 1).clip(1, LAST_DAY).cast(pl.Int32))
         )
         rows = rows.with_columns(pl.col("first", "last") - (pl.col("day") - 1) * MINUTES_PER_DAY)
-    rows = rows.with_columns(date=pl.coalesce("first_date", "date", "last_date"))
+    # Beside a day number, a date that only repeats the timestamp's need not be the survey day's.
+    repeats = pl.col("day").is_not_null() & pl.col("date").eq_missing(pl.col("first_date"))
+    rows = rows.with_columns(
+        date=pl.coalesce("date", "first_date", "last_date"), dated=pl.col("date").is_not_null() & ~repeats
+    )
     message = (
         "The row has no day. Use full timestamps, or fill in a `day` or `date` column. "
         'For a one-day survey, put "day": {"value": 1} in a layout.'
     )
     cells.refuse(_unplaced(cells, rows), cells.origin(start), message, most=3)
 
-    days_later = (pl.col("last_date") - pl.col("date")).dt.total_days().fill_null(0)
+    def since_date(time: str) -> pl.Expr:
+        return pl.col(time) + (pl.col(f"{time}_date") - pl.col("date")).dt.total_days().fill_null(0) * MINUTES_PER_DAY
+
     return _with_weekday(cells, rows).select(
         *stated.columns,
-        pl.col("first").alias(start),
-        (pl.col("last") + days_later * MINUTES_PER_DAY).alias(end),
+        since_date("first").alias(start),
+        since_date("last").alias(end),
+        "dated",
         exact=pl.coalesce("first_date", "last_date").is_not_null() | running,
         turn_minute=pl.lit(turn, pl.Int16),
     )
