@@ -63,3 +63,13 @@ def test_features_of_separate_files_and_batches_join_by_key():
 def test_a_persons_unknown_zone_is_refused():
     with pytest.raises(InvalidInputError, match="'Helsinki' is unknown"):
         merged({"persons": pl.DataFrame({"person_id": ["a"], "time_zone": ["Helsinki"]})})
+
+
+@pytest.mark.parametrize("name", ["timezone", "tz"])
+def test_a_zone_under_another_usual_name_replaces_the_stored_one(name):
+    first = {"persons": pl.DataFrame({"person_id": ["a"], "time_zone": ["Europe/Helsinki"]})}
+    second = {"persons": pl.DataFrame({"person_id": ["a"], name: ["America/New_York"]})}
+    second |= steps(("04 03:00", 9), utc=True)
+    for data in (build(second), build(merged(first, second))):
+        assert data.days.select("date", "steps_evening").rows() == [(date(2025, 3, 3), 9)]
+        assert name not in data.persons.columns

@@ -6,7 +6,7 @@ import polars as pl
 
 from dayloom.native import SCHEMAS, Tables, conform
 from dayloom.quality import Quality
-from dayloom.sensors.blocks import person_blocks
+from dayloom.sensors.blocks import person_blocks, with_zone_column
 from dayloom.sensors.clock import Clock
 from dayloom.sensors.findings import Findings
 from dayloom.sensors.merge import SENSORS
@@ -63,7 +63,7 @@ def build_sensor_days(tables: Tables, settings: SensorSettings) -> SensorDays:
         causes = pl.concat([causes, unrecorded.with_columns(cause=pl.lit(code))])
     days = blank_zero_days(days)
 
-    known = conform("persons", tables.get("persons", _empty("persons")))
+    known = conform("persons", with_zone_column(tables.get("persons", _empty("persons"))))
     persons = days.select(pl.col("person_id").unique()).join(known, on="person_id", how="left").sort("person_id")
     return SensorDays(days, persons, settings, _quality(days, causes, settings, findings))
 

@@ -10,11 +10,18 @@ from dayloom.sensors.clock import Clock
 from dayloom.sensors.schema import SensorSettings, zone_fault
 
 BLOCK_ROWS = 500_000
+_ZONE_NAMES = ("time_zone", "timezone", "time-zone", "time.zone", "tz")
+
+
+def with_zone_column(persons: pl.DataFrame) -> pl.DataFrame:
+    """Gives the zone's column its native name, so that it is not taken for an attribute."""
+    names = [name for name in _ZONE_NAMES if name in persons.columns]
+    return persons.with_columns(time_zone=pl.coalesce(names)).drop(_ZONE_NAMES[1:], strict=False) if names else persons
 
 
 def person_zones(persons: pl.DataFrame | None) -> dict[str, str]:
     """The zones that the persons table gives."""
-    if persons is None or "time_zone" not in persons.columns:
+    if persons is None or "time_zone" not in (persons := with_zone_column(persons)).columns:
         return {}
     zones = dict(persons.select("person_id", "time_zone").drop_nulls().iter_rows())
     if faults := [fault for zone in dict.fromkeys(zones.values()) if (fault := zone_fault(zone))]:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from dayloom.native import Mode, Tables, replace_by_key
-from dayloom.sensors.blocks import person_blocks, person_zones
+from dayloom.sensors.blocks import person_blocks, person_zones, with_zone_column
 from dayloom.sensors.clock import Clock
 from dayloom.sensors.schema import KEY, SensorSettings
 from dayloom.sensors.sleep import night_of, sleep_start
@@ -17,6 +17,8 @@ _KEYS = {"persons": ("person_id",), "features": KEY}
 def merge_batch(stored: Tables, sent: Tables, *, mode: Mode, settings: SensorSettings) -> dict[str, pl.DataFrame]:
     """Every table of the dataset after the batch. Repeats within a batch are kept, for the quality report to count."""
     merged = dict(stored)
+    if "persons" in sent:
+        sent = {**sent, "persons": with_zone_column(sent["persons"])}
     for name, key in _KEYS.items():
         if name in sent:
             # Files with different columns may each hold a part of one row.
