@@ -1,9 +1,10 @@
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import polars as pl
 import pytest
 from pydantic import ValidationError
 
+from dayloom.sensors.merge import merge_batch
 from dayloom.sensors.schema import SCREEN, SLEEP, STEPS, SensorSettings
 from tests.sensors.records import build, counts, day, events, sleeps, steps, table, uses
 from tests.tables.reading import read
@@ -135,6 +136,17 @@ def test_minutes_become_a_night(log, expected):
     rows = [(f"{3 + (22 + m // 60) // 24:02} {(22 + m // 60) % 24:02}:{m % 60:02}", m not in awake) for m in range(360)]
     data = build(table("sleep_minutes", "time asleep", *rows, rows[200], log=log))
     assert day(data, 3, SLEEP) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "pattern", "log", "hours"), [(30, [1, 1, 0, 1], None, 6), (30, [1, 0], "7", 4), (300, [1], None, 8)]
+)
+def test_a_sleep_record_lasts_as_long_as_its_spacing_however_the_night_is_split(seconds, pattern, log, hours):
+    times = [datetime(2025, 3, 3, 23) + timedelta(seconds=at) for at in range(0, 8 * 3600, seconds)]
+    rows = [(str(time), bool(pattern[number % len(pattern)])) for number, time in enumerate(times)]
+    whole, *halves = (table("sleep_minutes", "time asleep", *part, log=log) for part in (rows, rows[::2], rows[1::2]))
+    for tables in (whole, merge_batch(*halves, mode="merge", settings=SensorSettings())):
+        assert day(build(tables), 3, SLEEP) == (23, 31, hours)
 
 
 def test_the_longest_lock_stands_in_only_for_persons_with_no_sleep_records():

@@ -27,14 +27,24 @@ def sleep_start(minutes: pl.DataFrame) -> pl.Series:
 
 
 def _minute_episodes(minutes: pl.DataFrame, clock: Clock, findings: Findings) -> pl.DataFrame:
-    """Minute records as episodes in UTC: person_id, start, end and minutes_asleep."""
+    """Records of asleep or awake as episodes in UTC: person_id, start, end and minutes_asleep."""
     minutes = findings.distinct(clock.instants(minutes), "person_id", "log", "time", "asleep")
+    time, gap, epoch = pl.col("time"), pl.col("gap"), pl.col("epoch")
+    followed = pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift(-1)) for name in ("person_id", "log"))
+    sleep = "person_id", "log", "start"
+    # Each sleep has its own spacing, since a person may change devices. A lone record is a minute.
+    spacing = pl.when(gap.is_between(0, _BREAK_MINUTES, closed="right")).then(gap).quantile(0.5, "lower").fill_null(1)
+    # A clock may waver a little; a longer gap is missing records, which are not sleep.
+    length = pl.when(gap < 1.5 * epoch).then(gap).otherwise(epoch)
     return (
-        minutes.with_columns(sleep_start(minutes))
+        minutes.with_columns(sleep_start(minutes), gap=pl.when(followed).then(minutes_between(time, time.shift(-1))))
         .drop_nulls("start")
-        .group_by("person_id", "log", "start")
-        .agg(end=pl.col("time").max() + pl.duration(minutes=1), count=pl.col("asleep").sum())
-        .select("person_id", "start", "end", minutes_asleep=pl.min_horizontal("count", minutes_between()))
+        .with_columns(epoch=spacing.over(sleep))
+        .with_columns(minutes_asleep=length * pl.col("asleep"))
+        .group_by(sleep)
+        .agg(time.last(), epoch.first(), pl.col("minutes_asleep").sum())
+        .with_columns(end=time + pl.duration(microseconds=(epoch * 60e6).round()))
+        .select("person_id", "start", "end", pl.min_horizontal("minutes_asleep", minutes_between()))
     )
 
 
