@@ -195,3 +195,36 @@ def test_a_night_written_with_offsets_across_the_clock_change_wakes_by_the_local
     assert build(batch.tables, time_zone=zone).days.select("bedtime", "wake_time", "sleep_hours").rows() == [
         (23, 32, 8)
     ]
+
+
+def written(name, header, *rows):
+    return read({name: "\n".join([f"person_id,{header}", *(f"a,{row}" for row in rows)])}, kind="sensor").tables
+
+
+@pytest.mark.parametrize("zone", [None, HELSINKI])
+@pytest.mark.parametrize(
+    ("unlock", "lock", "minutes"),
+    [
+        ("03-30T02:55+02:00", "03-30T04:05+03:00", [(10, 0, 0, 0, 10)]),
+        ("10-26T03:50+03:00", "10-26T03:10+02:00", [(20, 0, 0, 0, 20)]),
+        ("03-29T23:45+02:00", "03-30T06:30+03:00", [(0, 0, 0, 15, 15), (300, 30, 0, 0, 330)]),
+    ],
+)
+def test_screen_events_with_offsets_keep_their_length_across_a_clock_change(zone, unlock, lock, minutes):
+    tables = written("screen", "time,event", f"2025-{unlock},unlock", f"2025-{lock},lock")
+    assert build(tables, time_zone=zone).days.select(SCREEN).rows() == minutes
+
+
+def test_locks_sleep_records_and_steps_with_offsets_keep_the_repeated_hour():
+    hours = [f"2025-10-26T0{hour}:00+03:00" for hour in range(4)]
+    hours += [f"2025-10-26T0{hour}:00+02:00" for hour in range(3, 8)]
+    phone = written("screen", "time,event", "2025-10-25T23:50+03:00,unlock", f"{hours[0]},off", f"{hours[-1]},unlock")
+    tracker = written("sleep", "time,asleep", *(f"{hour},1" for hour in hours[:-1]))
+    assert day(build(phone), 25, SLEEP, 10) == day(build(tracker), 25, SLEEP, 10) == (24, 31, 8)
+    walked = written("movement", "time,steps", f"{hours[3]},5", f"{hours[4]},7")
+    assert day(build(walked), 26, "steps_night", 10) == (12,)
+
+
+def test_a_night_written_with_and_without_its_offset_is_one_night():
+    rows = "2025-03-03T23:00+02:00,2025-03-04T07:00+02:00", "2025-03-03 23:00,2025-03-04 07:00"
+    assert day(build(written("sleep", "start,end", *rows)), 3, SLEEP) == (23, 31, 8)

@@ -7,7 +7,7 @@ import polars as pl
 from dayloom.native import SCHEMAS, Tables, conform
 from dayloom.quality import Quality
 from dayloom.sensors.blocks import person_blocks, with_zone_column
-from dayloom.sensors.clock import Clock
+from dayloom.sensors.clock import Clock, lend_offsets
 from dayloom.sensors.findings import Findings
 from dayloom.sensors.merge import SENSORS
 from dayloom.sensors.movement import movement_days
@@ -78,6 +78,7 @@ def _raw_days(
     """The thirteen features of one block. `sleepers` are the persons with ready sleep features."""
     if clock.zone is None:
         findings.add("assumed_utc", pl.concat(map(_without_zone, block.values())).unique().sort("person_id"))
+        block = lend_offsets(block)
     records = {name: block.get(name, _empty(name)) for name in _RAW}
     uses = screen_uses(records["screen"], records["screen_episodes"], clock, findings)
     sleeps = sleep_episodes(records["sleep"], records["sleep_minutes"], clock, findings)

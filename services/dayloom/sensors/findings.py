@@ -3,6 +3,7 @@
 import polars as pl
 
 from dayloom.quality import EXAMPLES, Finding
+from dayloom.sensors.clock import OFFSETS
 
 RULES = {
     "duplicate_record": "A record that exactly repeats another counts once.",
@@ -40,7 +41,7 @@ class Findings:
     def add(self, code: str, rows: pl.DataFrame) -> None:
         if rows.is_empty():
             return
-        found = Finding.of(code, RULES[code], rows)
+        found = Finding.of(code, RULES[code], rows.drop(OFFSETS, strict=False))
         if earlier := self._found.get(code):
             found.count += earlier.count
             found.examples = (earlier.examples + found.examples)[:EXAMPLES]

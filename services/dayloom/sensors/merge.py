@@ -69,7 +69,10 @@ def _dated(name: str, records: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     """Adds the date that each record counts towards."""
     records = clock.instants(records)
     if name == "sleep_minutes":
-        records = records.with_columns(sleep_start(records).fill_null(records["time"]))
-    start = pl.col("start" if "start" in records.columns else "time")
-    sleep = name in ("sleep", "sleep_minutes")
-    return records.with_columns(date=night_of(start, clock) if sleep else clock.local(start).dt.date())
+        starts = sleep_start(records)
+        records = records.with_columns(
+            starts["start"].fill_null(records["time"]), starts["start_offset"].fill_null(records["time_offset"])
+        )
+    if name in ("sleep", "sleep_minutes"):
+        return records.with_columns(date=night_of(clock))
+    return records.with_columns(date=clock.local("start" if "start" in records.columns else "time").dt.date())

@@ -14,9 +14,7 @@ def movement_days(records: pl.DataFrame, clock: Clock, findings: Findings) -> pl
     magnitude = (pl.col("x") ** 2 + pl.col("y") ** 2 + pl.col("z") ** 2).sqrt()
     records = findings.drop("invalid_movement", records, ~(pl.coalesce("steps", magnitude) >= 0).fill_null(False))
     written = records["time"]
-    records = clock.instants(records).with_columns(
-        local=pl.when("utc").then(clock.local(pl.col("time"))).otherwise(written)
-    )
+    records = clock.instants(records).with_columns(local=pl.when("utc").then(clock.local("time")).otherwise(written))
     records = findings.distinct(records, "person_id", "source", "local", "time", "steps", "x", "y", "z")
     records = records.with_columns(date=pl.col("local").dt.date())
     counted = pl.col("steps").is_not_null()

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dayloom.sensors.clock import Clock, join_spans, minutes_between, number_spans
+from dayloom.sensors.clock import EPISODE, Clock, join_spans, minutes_between, number_spans
 from dayloom.sensors.findings import Findings
 from dayloom.sensors.schema import KEY, PART_HOURS, PARTS, SCREEN, SensorSettings
 
@@ -11,9 +11,7 @@ _PART_MICROSECONDS = PART_HOURS * 3600 * 10**6
 
 def screen_uses(events: pl.DataFrame, episodes: pl.DataFrame, clock: Clock, findings: Findings) -> pl.DataFrame:
     """person_id, start and end in UTC. An event that shows use of unknown length is a use of no length."""
-    episodes = findings.distinct(
-        clock.instants(episodes).select("person_id", "start", "end"), "person_id", "start", "end"
-    )
+    episodes = findings.distinct(clock.instants(episodes).select(EPISODE), "person_id", "start", "end")
     episodes = findings.drop("reversed_episode", episodes, pl.col("end") < pl.col("start"))
     return pl.concat([episodes, _pair_events(clock.instants(events), findings)])
 
@@ -27,27 +25,37 @@ def screen_days(uses: pl.DataFrame, clock: Clock, settings: SensorSettings, find
     overlaps = (pl.col("span") == pl.col("span").shift()) & (pl.col("start") < pl.col("end").shift())
     findings.add("overlapping_episode", spans.filter(overlaps).drop("span"))
 
-    def part_of(instant: pl.Expr) -> pl.Expr:
-        return clock.local(instant).dt.epoch("us") // _PART_MICROSECONDS
+    def part_of(name: str) -> pl.Expr:
+        return clock.local(name).dt.epoch("us") // _PART_MICROSECONDS
 
     def edge(part: pl.Expr) -> pl.Expr:
         return (part * _PART_MICROSECONDS).cast(pl.Datetime("us"))
+
+    def within_use(name: str, part: pl.Expr) -> pl.Expr:
+        # Clocks change in the small hours, so a use that spans a change meets midnight before it.
+        offset = pl.when(part % len(PARTS) == 0).then("start_offset").otherwise("end_offset")
+        return pl.min_horizontal("end", pl.max_horizontal("start", pl.col(name) - pl.duration(minutes=offset)))
 
     part = pl.col("part")
     last_moment = pl.max_horizontal("start", pl.col("end") - pl.duration(microseconds=1))
     pieces = (
         join_spans(spans)
-        .with_columns(first=part_of(pl.col("start")), last=part_of(last_moment))
-        .with_columns(part=pl.int_ranges("first", pl.max_horizontal("first", "last") + 1))
+        .with_columns(last=last_moment, last_offset="end_offset")
+        .with_columns(first=part_of("start"), last=part_of("last"))
+        .with_columns(last=pl.max_horizontal("first", "last"))
+        .with_columns(part=pl.int_ranges("first", pl.col("last") + 1))
         .explode("part")
     )
     edges = pieces.select(part.unique()).with_columns(
         opens=clock.instant(edge(part)), closes=clock.instant(edge(part + 1))
     )
-    minutes = minutes_between(pl.max_horizontal("start", "opens"), pl.min_horizontal("end", "closes")).clip(0)
+    opens = pl.when(part == pl.col("first")).then("start").otherwise(within_use("opens", part))
+    closes = pl.when(part == pl.col("last")).then("end").otherwise(within_use("closes", part + 1))
+    minutes = pl.col("minutes")
     parts = [pl.when(part % len(PARTS) == index).then(minutes).alias(name) for index, name in enumerate(SCREEN[:-1])]
     return (
         pieces.join(edges, on="part", maintain_order="left")
+        .with_columns(minutes=minutes_between(opens, closes).clip(0))
         .select("person_id", edge(part).dt.date().alias("date"), *parts, screen_total=minutes)
         .group_by(KEY)
         .sum()
@@ -59,17 +67,19 @@ def screen_days(uses: pl.DataFrame, clock: Clock, settings: SensorSettings, find
 def locks(uses: pl.DataFrame) -> pl.DataFrame:
     """The episodes between uses."""
     spans = join_spans(number_spans(uses))
-    return spans.select("person_id", start="end", end=pl.col("start").shift(-1).over("person_id")).drop_nulls()
+    following = pl.col("start", "start_offset").shift(-1).over("person_id")
+    names = {"start": "end", "end": "start", "start_offset": "end_offset", "end_offset": "start_offset"}
+    return spans.with_columns(following).rename(names).select(EPISODE).drop_nulls()
 
 
 def _pair_events(events: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """A use runs from an unlock to the off or lock that follows. Of two unlocks in a row, the first lost its end."""
-    event, time = pl.col("event"), pl.col("time")
+    event, time, offset = pl.col("event"), pl.col("time"), pl.col("time_offset")
 
     def neighbour(column: pl.Expr, step: int) -> pl.Expr:
         return pl.when(pl.col("person_id") == pl.col("person_id").shift(-step)).then(column.shift(-step))
 
-    events = findings.distinct(events.select("person_id", "time", "event"), "person_id", "time", "event")
+    events = findings.distinct(events.select("person_id", "time", "event", "time_offset"), "person_id", "time", "event")
     closes, opens = event.is_in(["off", "lock"]), event == "unlock"
     # At one instant, closings sort before an unlock. That is right for a phone in use; else the use had no length.
     unlocks_at = pl.when(opens).then(time)
@@ -85,7 +95,16 @@ def _pair_events(events: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     events = events.filter(event != "on")
     in_use = pl.when(~pl.col("tied")).then("opens").forward_fill().over("person_id").fill_null(False)
     events = events.with_columns(fleeting=pl.col("tied") & ~in_use)
-    events = events.with_columns(end=pl.when("fleeting").then(time).when(neighbour(closes, 1)).then(time.shift(-1)))
+    events = events.with_columns(
+        pl.when("fleeting").then(column).when(neighbour(closes, 1)).then(column.shift(-1)).alias(name)
+        for name, column in (("end", time), ("end_offset", offset))
+    )
     findings.add("unmatched_screen_event", events.filter(opens, pl.col("end").is_null()).select(events.columns[:3]))
     first = neighbour(time, -1).is_null()
-    return events.filter(opens | first).select("person_id", start=time, end=pl.when(opens).then("end").fill_null(time))
+    return events.filter(opens | first).select(
+        "person_id",
+        start=time,
+        end=pl.when(opens).then("end").fill_null(time),
+        start_offset=offset,
+        end_offset=pl.when(opens).then("end_offset").fill_null(offset),
+    )
