@@ -39,3 +39,29 @@ def test_a_night_trip_stays_with_a_day_before_that_claims_it():
 def test_the_last_night_of_episodes_does_not_make_up_the_day_after():
     diary = uploaded(stamped("episodes", "05 04:00, 06 01:00, W", "06 01:00, 06 13:00, H"))
     assert outcomes(diary) == {1: chain("W")}
+
+
+TWO_DATES = stamped("trips", "05 08:00, 05 08:30, W", "05 17:00, 05 17:30, H", "06 10:00, 06 10:30, M")
+WORKDAY, SHOPPING = chain("H 08:00 W 17:00 H"), chain("H 10:00 M")
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [
+        ("complete\na,1,true\na,2,true", {1: WORKDAY, 2: SHOPPING}),
+        ("trip_count\na,1,0\na,2,2\na,3,1", {1: chain("H"), 2: WORKDAY, 3: SHOPPING}),
+        ("trip_count\na,1,2\na,2,0", {1: WORKDAY, 2: "too_many_trips"}),
+        ("complete,weekday\na,1,false,Mon\na,2,true,\na,3,true,", {1: "incomplete", 2: WORKDAY, 3: SHOPPING}),
+    ],
+)
+def test_dates_meet_day_numbers_where_they_fit_one_way(days, expected):
+    assert outcomes(uploaded(TWO_DATES | {"days": f"person_id,day,{days}"})) == expected
+
+
+def test_dates_that_fit_two_ways_wait_for_a_row_with_both():
+    days = {"days": "person_id,day,complete\na,1,false\na,2,true\na,3,true"}
+    for diary in (uploaded(TWO_DATES | days), uploaded(TWO_DATES, days)):
+        assert (outcomes(diary), diary.quality.rejected) == ({1: "incomplete"}, 2)
+        assert [(finding.code, finding.count) for finding in diary.quality.rejections] == [("unplaced_date", 2)]
+    settled = uploaded(TWO_DATES | days, {"days": "person_id,day,date,complete\na,1,2024-03-04,false"})
+    assert outcomes(settled) == {1: "incomplete", 2: WORKDAY, 3: SHOPPING}

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from dayloom.diaries.day_numbers import WEEK, number_days
+from dayloom.diaries.alignment import WEEK
+from dayloom.diaries.day_numbers import number_days
 from dayloom.diaries.diary import DAYS_SCHEMA, Diary, DiarySettings
 from dayloom.diaries.episodes import chains_from_episodes
 from dayloom.diaries.ledger import REJECTIONS, REPAIRS, Ledger
@@ -27,8 +28,13 @@ def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
     calendar = number_days(ids, given, settings.turn_minute)
     ledger = Ledger(calendar.days, settings.grid)
     ledger.count("stray_day", calendar.strays.height, calendar.strays)
+    ledger.count("unplaced_date", calendar.unplaced.height, calendar.unplaced)
     days = _with_day_table(calendar.days, calendar.tables["days"], settings, ledger)
     days, records = _choose_sources(days, calendar.tables, ledger)
+    if calendar.unplaced.height:
+        # Any of these persons' empty days may be the one whose records were left out.
+        doubtful = pl.col("person_id").is_in(calendar.unplaced["person_id"].implode())
+        days = days.with_columns(pl.col("vacant") & (~doubtful | pl.col("trip_count").eq_missing(0)))
 
     chains = _without_contradictions(records["chains"].select("row", "chain"), ledger)
     days = days.with_columns(chain=pl.lit(None, pl.String))
@@ -48,7 +54,7 @@ def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
     quality = Quality(
         observed=counts.get("observed", 0),
         missing=counts.get("missing", 0),
-        rejected=counts.get("rejected", 0) + calendar.strays.height,
+        rejected=counts.get("rejected", 0) + calendar.strays.height + calendar.unplaced.height,
         rejections=ledger.findings(REJECTIONS),
         repairs=ledger.findings(REPAIRS),
     )

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dayloom.diaries.alignment import WEEK, leads
 from dayloom.diaries.survey_days import with_survey_days
 from dayloom.native import Tables
 
-WEEK = 7
 STRAY_DAYS = 31
 """How far from the rest of a diary a group of days may lie, for each day in the group."""
 
@@ -23,7 +23,9 @@ class Calendar:
     tables: Tables
     """The tables with `row`, a position in `days`, and `shift`, the days from that row's date to their own."""
     strays: pl.DataFrame
-    """person_id, day and date of the days that were left out."""
+    """person_id, day and date of the days that were left out for lying far from the rest."""
+    unplaced: pl.DataFrame
+    """The same for the dates that were left out because nothing says which of the numbered days they are."""
 
 
 def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Calendar:
@@ -31,7 +33,9 @@ def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Cale
     tables = with_survey_days(tables, turn_minute)
     keyed = {name: _keys(table, person_ids) for name, table in tables.items()}
     keys = pl.concat(
-        table.group_by(_KEY).agg(pl.col("weekday").min(), rows=pl.len()).with_columns(rank=rank)
+        table.group_by(_KEY)
+        .agg(pl.col("weekday").min(), pl.col("claimed").max(), pl.col("trips").sum(), rows=pl.len())
+        .with_columns(rank=rank)
         for rank, table in enumerate(keyed.values())
     ).sort("rank", "rows", "survey_date", descending=[False, True, True])
     keys = _numbered(keys)
@@ -47,30 +51,38 @@ def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Cale
     rows = kept.select(*_KEY, "row").unique(_KEY)
     rows = rows.with_columns(row_date=days["date"].cast(pl.Int32).gather(rows["row"]))
     placed = {name: _placed(table, keyed[name], rows) for name, table in tables.items()}
-    strays = keys.filter(pl.col("number").is_null()).select(_KEY).unique().sort(_KEY)
-    return Calendar(
-        days.insert_column(0, person_ids.gather(person).alias("person_id")),
-        placed,
-        strays.select(person_ids.gather(strays["person"]), "day", date=pl.col("survey_date").cast(pl.Date)),
+    left_out = keys.filter(pl.col("number").is_null()).select(*_KEY, "unplaced").unique().sort(_KEY)
+    left_out = left_out.select(
+        person_ids.gather(left_out["person"]), "day", "unplaced", date=pl.col("survey_date").cast(pl.Date)
     )
+    strays, unplaced = (left_out.filter(unplaced=flag).drop("unplaced") for flag in (False, True))
+    return Calendar(days.insert_column(0, person_ids.gather(person).alias("person_id")), placed, strays, unplaced)
 
 
 def _keys(table: pl.DataFrame, person_ids: pl.Series) -> pl.DataFrame:
     person = pl.col("person_id").cast(pl.Enum(person_ids)).to_physical().cast(pl.UInt32)
-    return table.select("day", pl.col("survey_date").cast(pl.Int32), "weekday", person=person)
+    claimed = pl.when(pl.col("complete").ne_missing(False)).then("trip_count") if "complete" in table else pl.lit(None)
+    return table.select(
+        "day",
+        pl.col("survey_date").cast(pl.Int32),
+        "weekday",
+        person=person,
+        claimed=claimed.cast(pl.Int16),
+        trips=pl.lit("depart" in table),
+    )
 
 
 def _placed(table: pl.DataFrame, keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    found = keys.join(rows, on=_KEY, how="left", nulls_equal=True, maintain_order="left")
+    found = keys.select(_KEY).join(rows, on=_KEY, how="left", nulls_equal=True, maintain_order="left")
     shift = (pl.col("date").cast(pl.Int32) - found["row_date"]).fill_null(0)
     table = table.with_columns(found["row"], shift=shift)
     return table.drop("person_id", "day", "date", "survey_date", "weekday").drop_nulls("row")
 
 
 def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
-    """Adds `number`, null for a stray. A stated day stands; a date counts from a stated day, or from the first date."""
+    """Adds `number`, null for a stray or an `unplaced` date. A stated day stands, and a date counts from one."""
     date, number = pl.col("survey_date"), pl.col("number")
-    keys = keys.with_columns(number=pl.col("day").cast(pl.Int64))
+    keys = keys.with_columns(number=pl.col("day").cast(pl.Int64), unplaced=False)
     if keys["day"].has_nulls():
         pairs = keys.drop_nulls(["day", "survey_date"]).unique(["person", "day"], keep="first")
         stated = pairs.group_by("person", "survey_date").agg(stated=number.min())
@@ -79,12 +91,23 @@ def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
         keys = keys.join(anchors, on="person", how="left", maintain_order="left")
         keys = keys.with_columns(number=pl.coalesce(number, "stated", date - pl.col("day_zero")))
         keys = _without_strays(keys.with_columns(free=pl.when(number.is_null()).then(date)), "free", from_zero=False)
-        keys, first = keys.with_columns(first=pl.col("free").min().over("person")), pl.col("first")
-        # Where numbered days have weekdays, these say which of them the first date is.
-        days_before = ((first.cast(pl.Date).dt.weekday() - pl.col("weekday") + pl.col("day") - 1) % WEEK).min()
-        counted = pl.col("free") - first + 1 + days_before.over("person").fill_null(0)
-        keys = keys.with_columns(number=number.fill_null(counted))
+        keys = _aligned(keys)
     return _without_strays(keys.with_columns(number=pl.when(number > 0).then(number)), "number", from_zero=True)
+
+
+def _aligned(keys: pl.DataFrame) -> pl.DataFrame:
+    """Numbers the `free` dates, which no row ties to a day. Unless the person has numbered days, the first is day 1."""
+    free = pl.col("free")
+    dated = keys.select("person", "trips", date=free).drop_nulls()
+    numbered = keys.filter(pl.col("day") > 0).join(dated, on="person", how="semi")
+    lead = pl.lit(0)
+    if numbered.height:
+        numbered = _without_strays(numbered, "day", from_zero=True).drop_nulls("day")
+        found = leads(dated, numbered).with_columns(has_numbers=True)
+        keys = keys.join(found, on="person", how="left", maintain_order="left")
+        lead = pl.when("has_numbers").then("lead").otherwise(0)
+    counted = free - free.min().over("person") + 1 + lead
+    return keys.with_columns(pl.col("number").fill_null(counted), unplaced=free.is_not_null() & lead.is_null())
 
 
 def _without_strays(keys: pl.DataFrame, column: str, *, from_zero: bool) -> pl.DataFrame:

@@ -9,6 +9,8 @@ from dayloom.quality import EXAMPLES, Finding
 REJECTIONS = {
     "stray_day": "The day lies far from the rest of the diary, or before day 1, and is left out. "
     "Correct its date or number; a second wave needs a dataset of its own.",
+    "unplaced_date": "The person has both dates and day numbers, and nothing settles which day this date is, so it is "
+    "left out. Send a row of days with both `day` and `date`, or with `day` and `weekday`.",
     "contradiction": "Two records say different things about the same moment or day. "
     "Send the day again with mode=replace.",
     "overlap": "Records overlap by more than 15 minutes. Send the day again with mode=replace.",
