@@ -12,6 +12,9 @@ Tables = Mapping[str, pl.DataFrame]
 Kind = Literal["diary", "sensor"]
 Mode = Literal["merge", "replace"]
 
+UNSENT = "unsent"
+"""In a batch's `chains` and `days`: the names of the columns that each row's file lacks, which keep stored values."""
+
 _PERSON_DAY = {"person_id": pl.String(), "day": pl.Int32(), "date": pl.Date(), "weekday": pl.Int8()}
 
 # A diary record has `day`, `date` or both. Its times are minutes after the midnight that begins `date`, or `day`

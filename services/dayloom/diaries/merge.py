@@ -2,66 +2,117 @@
 
 import polars as pl
 
+from dayloom.diaries.corrections import RECORDS, displaced
 from dayloom.diaries.diary import DiarySettings
-from dayloom.diaries.survey_days import with_survey_days
+from dayloom.diaries.matching import PERSON_DAY, with_day_keys
 from dayloom.errors import InvalidInputError
-from dayloom.native import SCHEMAS, Mode, Tables, conform, replace_by_key
+from dayloom.native import SCHEMAS, UNSENT, Mode, Tables, conform, replace_by_key
+from dayloom.quality import EXAMPLES, Finding
 
-_RECORDS = ("trips", "episodes")
-_KEYED = ("chains", "days")
+_KEYED = ("days", "chains")
+_TABLES = (*_KEYED, "episodes", "trips")
+"""In the order in which a diary trusts their dates."""
+_DISPLACED = "Stored trips, episodes and chains gave way to this batch. Those sent again unchanged are not counted."
 
 
 def merge_batch(stored: Tables, sent: Tables, *, mode: Mode, settings: DiarySettings) -> dict[str, pl.DataFrame]:
     """Every table that the dataset holds after the batch. Each has `person_id`.
 
-    Trips and episodes add up, and exact repeats count once. With mode="replace" they first displace those stored for
-    their days, as does a row of `days` with a trip count of 0. Other rows replace by key.
+    Trips and episodes add up, and exact repeats count once. With mode="replace" they first displace what is stored for
+    their days, as does a row of `days` with a trip count of 0. Other rows replace by key, in the columns sent.
     """
-    if unknown := sorted(set(sent) - {"persons", *_RECORDS, *_KEYED}):
-        raise InvalidInputError(f"A diary has no table {unknown[0]!r}. Send trips, episodes, chains, days or persons.")
-    old, new = _by_survey_day(stored, settings), _by_survey_day(sent, settings)
-    everything = [*old.values(), *new.values()]
+    return merge_with_notes(stored, sent, mode=mode, settings=settings)[0]
 
-    replaced = {name: [new[name]] for name in _KEYED if name in new}
-    if mode == "replace":
-        corrected = [new[name] for name in _RECORDS if name in new]
-        corrected += [new["days"].filter(trip_count=0)] if "days" in new else []
-        replaced |= dict.fromkeys(_RECORDS, corrected)
+
+def merge_with_notes(
+    stored: Tables, sent: Tables, *, mode: Mode, settings: DiarySettings
+) -> tuple[dict[str, pl.DataFrame], list[Finding]]:
+    """As `merge_batch`, with a note of what was displaced."""
+    if unknown := sorted(set(sent) - {"persons", *_TABLES}):
+        raise InvalidInputError(f"A diary has no table {unknown[0]!r}. Send trips, episodes, chains, days or persons.")
+    old = {name: conform(name, stored[name]).select(*SCHEMAS[name]) for name in _TABLES if name in stored}
+    new = {name: _conformed(name, sent[name]) for name in _TABLES if name in sent}
+    notes: list[Finding] = []
+    if old and new:
+        old, new = map(dict, with_day_keys(old, new, settings.turn_minute, replacing=mode == "replace"))
+        if mode == "replace":
+            old, new, notes = _corrected(old, new, settings)
+        for name in old.keys() & new.keys() & set(_KEYED):
+            old[name], new[name] = _by_key(name, old[name], new[name])
 
     merged = dict(stored)
-    for name in (*_RECORDS, *_KEYED):
-        parts = [new[name]] if name in new else []
-        if name in old:
-            parts.insert(0, _without(old[name], replaced[name], everything) if replaced.get(name) else old[name])
-        if parts:
-            table = pl.concat(parts).select(*SCHEMAS[name])
-            merged[name] = _without_repeats(table) if name in new else table
+    for name in _TABLES:
+        if parts := [tables[name].select(*SCHEMAS[name]) for tables in (old, new) if name in tables]:
+            merged[name] = _without_repeats(pl.concat(parts)) if name in new else parts[0]
     if "persons" in sent:
         merged["persons"] = replace_by_key(stored.get("persons"), _one_row_each(sent["persons"]), ["person_id"])
-    return merged
+    return merged, notes
 
 
-def _by_survey_day(tables: Tables, settings: DiarySettings) -> dict[str, pl.DataFrame]:
-    given = {
-        name: conform(name, tables[name]).select(*SCHEMAS[name]) for name in (*_RECORDS, *_KEYED) if name in tables
-    }
-    return with_survey_days(given, settings.turn_minute)
+def _conformed(name: str, table: pl.DataFrame) -> pl.DataFrame:
+    if name in RECORDS:
+        return conform(name, table).select(*SCHEMAS[name])
+    if UNSENT not in table:
+        table = table.with_columns(pl.lit(" ".join(SCHEMAS[name].keys() - table.columns)).alias(UNSENT))
+    return conform(name, table).select(*SCHEMAS[name], UNSENT)
 
 
-def _without(table: pl.DataFrame, sent: list[pl.DataFrame], everything: list[pl.DataFrame]) -> pl.DataFrame:
-    """Drops the rows on the person-days sent. A day number matches a date if any row gives both."""
-    by_day, by_date = ["person_id", "day"], ["person_id", "survey_date"]
-    keys = pl.concat(part.select(*by_day, "survey_date") for part in sent).unique()
-    links = pl.concat(part.select(*by_day, "survey_date").drop_nulls() for part in everything).unique()
-    days = pl.concat([keys, links.join(keys.filter(pl.col("day").is_null()), on=by_date, how="semi")])
-    dates = pl.concat([keys, links.join(keys.filter(pl.col("survey_date").is_null()), on=by_day, how="semi")])
-    numbered = pl.col("day").is_not_null()
-    return pl.concat(
-        [
-            table.filter(numbered).join(days, on=by_day, how="anti"),
-            table.filter(~numbered).join(dates, on=by_date, how="anti"),
-        ]
+def _by_key(name: str, stored: pl.DataFrame, sent: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The stored rows that stay, and the sent rows with the stored values of the columns that they lack."""
+    before = sent.select(PERSON_DAY).join(stored.unique(PERSON_DAY), on=PERSON_DAY, how="left", maintain_order="left")
+    # A blank day or date only says that the row goes by the other.
+    lacks = {column: pl.col(UNSENT).cast(pl.String).str.contains(column, literal=True) for column in SCHEMAS[name]}
+    lacks |= dict.fromkeys(("day", "date"), pl.lit(True))
+    filled = (pl.coalesce(column, pl.when(lacks[column]).then(before[column])) for column in SCHEMAS[name])
+    return stored.join(sent, on=PERSON_DAY, how="anti"), sent.with_columns(filled)
+
+
+def _corrected(
+    old: Tables, new: Tables, settings: DiarySettings
+) -> tuple[dict[str, pl.DataFrame], dict[str, pl.DataFrame], list[Finding]]:
+    """The stored tables without what the batch displaces, and the batch with what those rows knew of their days."""
+    kept, sent, lost = dict(old), dict(new), {}
+    for name, gone in displaced(old, new, settings.turn_minute).items():
+        if name == "chains":
+            # The row stays, since it may be all that gives the day's date or weekday.
+            kept[name] = old[name].with_columns(chain=pl.when(~gone).then("chain"))
+            lost[name] = old[name].filter(gone).drop_nulls("chain")
+        else:
+            kept[name], lost[name] = old[name].filter(~gone), old[name].filter(gone)
+    if records := [lost[name].select(*PERSON_DAY, "day", "survey_date", "weekday") for name in RECORDS if name in lost]:
+        known = pl.concat(records).group_by(PERSON_DAY).min()
+        sent = {name: _placed_as(table, known) for name, table in new.items()}
+    return kept, sent, _notes(lost, sent)
+
+
+def _placed_as(sent: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    before = sent.select(PERSON_DAY).join(known, on=PERSON_DAY, how="left", maintain_order="left")
+    if "dated" in sent:
+        sent = sent.with_columns(pl.col("dated") | (pl.col("date").is_null() & before["survey_date"].is_not_null()))
+    return sent.with_columns(
+        pl.col("day").fill_null(before["day"]),
+        pl.col("date").fill_null(before["survey_date"]),
+        pl.col("weekday").fill_null(pl.when(pl.col("date").is_null()).then(before["weekday"])),
     )
+
+
+def _notes(lost: Tables, sent: Tables) -> list[Finding]:
+    changed = [
+        _not_resent(name, rows, sent).select("person_id", "day", date="survey_date", table=pl.lit(name))
+        for name, rows in lost.items()
+    ]
+    if not (count := sum(map(len, changed))):
+        return []
+    days = pl.concat(changed).unique(maintain_order=True).head(EXAMPLES).cast({"date": pl.String})
+    examples = [{column: value for column, value in day.items() if value is not None} for day in days.to_dicts()]
+    return [Finding(code="displaced", description=_DISPLACED, count=count, examples=examples)]
+
+
+def _not_resent(name: str, rows: pl.DataFrame, sent: Tables) -> pl.DataFrame:
+    if name not in sent:
+        return rows
+    columns = [*PERSON_DAY, "chain"] if name == "chains" else list(SCHEMAS[name])
+    return rows.filter(~rows.select(columns).hash_rows().is_in(sent[name].select(columns).hash_rows().implode()))
 
 
 def _without_repeats(table: pl.DataFrame) -> pl.DataFrame:

@@ -36,7 +36,7 @@ class DatasetSummary(Document):
     features: list[str] = []
     quality: Quality = Quality()
     notes: list[Finding] = []
-    """What was left out of the latest batch's files, or read as blank."""
+    """What was left out of the latest batch's files or read as blank, and what it displaced."""
 
 
 def settings_of(dataset: Dataset) -> DiarySettings | SensorSettings:
@@ -47,11 +47,12 @@ def stored_tables(work: Work, dataset: Dataset) -> dict[str, pl.DataFrame]:
     return {name: work.contents(dataset).table(name) for name in dataset.objects if name in SCHEMAS}
 
 
-def merged(dataset: Dataset, stored: Tables, sent: Tables, mode: Mode) -> Tables:
+def merged(dataset: Dataset, stored: Tables, sent: Tables, mode: Mode) -> tuple[Tables, list[Finding]]:
+    """The tables after a batch, and notes on what it displaced."""
     settings = settings_of(dataset)
     if isinstance(settings, DiarySettings):
-        return diary_merge.merge_batch(stored, sent, mode=mode, settings=settings)
-    return sensor_merge.merge_batch(stored, sent, mode=mode, settings=settings)
+        return diary_merge.merge_with_notes(stored, sent, mode=mode, settings=settings)
+    return sensor_merge.merge_batch(stored, sent, mode=mode, settings=settings), []
 
 
 def rebuild(work: Work, dataset: Dataset, tables: Tables, notes: Sequence[Finding] = ()) -> None:

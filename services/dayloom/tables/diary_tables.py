@@ -4,6 +4,7 @@ import polars as pl
 
 from dayloom.diaries.diary import DiarySettings
 from dayloom.grid import MINUTES_PER_DAY, Grid
+from dayloom.native import SCHEMAS, UNSENT
 from dayloom.tables.cells import Cells
 from dayloom.tables.fields import TRUTHS, WEEKDAYS, activity_words
 from dayloom.tables.log import FAULTS_PER_CHECK
@@ -75,7 +76,8 @@ def _whole_days(cells: Cells) -> pl.DataFrame:
     rows = _person_days(cells)
     column = cells.origin("day" if cells.has("day") else "date")
     cells.refuse(_unplaced(cells, rows), column, "The row has no day or date. Fill one in or remove the row.")
-    return _with_weekday(cells, rows)
+    unsent = " ".join(field for field in SCHEMAS[cells.source.into] if not cells.has(field))
+    return _with_weekday(cells, rows).with_columns(pl.lit(unsent, pl.Categorical).alias(UNSENT))
 
 
 def _local(cells: Cells, field: str) -> pl.DataFrame:

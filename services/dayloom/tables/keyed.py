@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from dayloom.errors import Fault
+from dayloom.native import UNSENT
 from dayloom.tables.log import FAULTS_PER_CHECK, Log
 from dayloom.tables.sheet import FILE, ROW
 from dayloom.tables.spelling import quoted
@@ -16,7 +17,7 @@ def distinct_rows(table: str, rows: pl.DataFrame, key: Sequence[str], log: Log) 
     repeats = rows.filter(repeated)
     if repeats.is_empty():
         return rows
-    values = [name for name in rows.columns if name not in (FILE, ROW)]
+    values = [name for name in rows.columns if name not in (FILE, ROW, UNSENT)]
     versions = repeats.unique(values, keep="first", maintain_order=True)
     first = pl.struct(key).is_first_distinct()
     for row in versions.filter(~first).head(FAULTS_PER_CHECK).iter_rows(named=True):

@@ -16,7 +16,8 @@ def run(spec: BatchSpec, work: Work) -> None:
     stored = stored_tables(work, dataset)
     batch = _read(spec, work, dataset, stored)
     work.progress("merging", 0.4)
-    tables, notes = merged(dataset, stored, batch.tables, spec.mode), batch.notes
+    tables, notes = merged(dataset, stored, batch.tables, spec.mode)
+    notes = [*batch.notes, *notes]
     del stored, batch  # The merged tables are a copy, and building days needs the memory.
     work.progress("building days", 0.5)
     rebuild(work, dataset, tables, notes)
