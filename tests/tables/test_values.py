@@ -233,3 +233,25 @@ def test_codes_match_with_a_typographic_minus():
 def test_attributes_may_be_nested_as_in_a_request_to_impute():
     persons = read({"persons": '[{"person_id": "a", "attributes": {"age": 30}}, {"person_id": "b", "attributes": {}}]'})
     assert persons.tables["persons"].to_dicts() == [{"person_id": "a", "age": "30"}, {"person_id": "b", "age": None}]
+
+
+@pytest.mark.parametrize(
+    ("separator", "weight", "cells", "expected"),
+    [
+        (";", "1,5", ["35.000", "900", "1.200.000"], ["35000", "900", "1200000"]),
+        (";", "1,5", ["35.000", "900"], ["35000", "900"]),
+        (";", "1.5", ["35.000", "1.250"], ["35", "1.25"]),
+        (",", "1.5", ['"35,000"', "900"], ["35000", "900"]),
+        (",", "1.5", ['"1,2"', "3"], ["1,2", "3"]),
+        (";", "1", ["1,70", "1,85"], ["1.7", "1.85"]),
+        (";", "1", ["1,2", "1,10", "1,1", "3"], ["1,2", "1,10", "1,1", "3"]),
+        (",", "1", ["1.10", "1.1"], ["1.10", "1.1"]),
+    ],
+)
+def test_attributes_that_look_like_numbers(separator, weight, cells, expected):
+    rows = [("person_id", "weight", "answer"), *((str(person), weight, cell) for person, cell in enumerate(cells))]
+    assert read({"persons": "\n".join(map(separator.join, rows))}).tables["persons"]["answer"].to_list() == expected
+
+
+def test_a_doubtful_attribute_is_never_guessed():
+    assert "`decimal_mark`" in faults({"persons": "person_id;income\n1;35.000\n2;900"})[0].message

@@ -9,12 +9,10 @@ from dayloom.quality import EXAMPLES
 from dayloom.tables.fields import NO_ANSWER, TIME_FIELDS
 from dayloom.tables.layout import Column
 from dayloom.tables.log import FAULTS_PER_CHECK, Log
-from dayloom.tables.numbers import divided, marks_shown, plain_numbers, read_with
+from dayloom.tables.numbers import THOUSANDS_POINT, divided, marks_shown, plain_numbers, read_with
 from dayloom.tables.sheet import FILE, ROW
 from dayloom.tables.source import Source
 from dayloom.tables.spelling import among, blank, fold, quoted, tidy, translate
-
-_GROUPED = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
 class Cells:
@@ -174,14 +172,14 @@ class Cells:
         # A point may group thousands only where commas are free to be decimal marks.
         points_are_decimal = typed or (self.source.first.separator == "," and self.layout.decimal_mark != ",")
         if numbers.null_count() == cells.null_count() and (
-            points_are_decimal or not cells.str.contains(_GROUPED).any()
+            points_are_decimal or not cells.str.contains(THOUSANDS_POINT).any()
         ):
             return numbers
         point, comma = read_with(cells, "."), read_with(cells, ",")
         numbers = point.fill_null(comma)
         doubtful = (point != comma).fill_null(False)
         if typed:
-            doubtful &= ~cells.str.contains(_GROUPED)
+            doubtful &= ~cells.str.contains(THOUSANDS_POINT)
         if doubtful.any():
             marks = (
                 {self.layout.decimal_mark}

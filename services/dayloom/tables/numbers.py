@@ -4,6 +4,8 @@ import polars as pl
 
 from dayloom.tables.spelling import MINUS, blank
 
+THOUSANDS_POINT = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
+"""A number whose point may be decimal or group thousands."""
 _GROUPING = "[ '\u00a0\u202f\u2019]"
 
 
@@ -34,6 +36,17 @@ def marks_shown(cells: pl.Series) -> set[str]:
     """The decimal marks that a column proves, as 12,5 does and 1,234 does not. Text proves nothing."""
     cells = cells.drop_nulls().unique()
     point, comma = read_with(cells, ".").is_not_null(), read_with(cells, ",").is_not_null()
-    if 2 * (point | comma).sum() < len(cells):
+    if 2 * (point | comma).sum() < len(cells) or are_codes(cells):
         return set()
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def are_codes(cells: pl.Series) -> bool:
+    """Whether cells that could be numbers are lists of answers or codes, as 1,10 beside 1,2 is.
+
+    A program writes a column's numbers either without trailing zeros or all with as many decimals.
+    """
+    marked = cells.filter(cells.str.contains("[.,]"))
+    if not marked.str.contains("^[1-9][0-9]?[.,][1-9][0-9]?$").all():
+        return False
+    return marked.str.ends_with("0").any() and marked.str.contains("[.,].$").any()

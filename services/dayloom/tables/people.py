@@ -6,7 +6,7 @@ from dayloom.native import SCHEMAS
 from dayloom.tables.cells import Cells
 from dayloom.tables.fields import NO_ANSWER
 from dayloom.tables.log import Log
-from dayloom.tables.numbers import read_with
+from dayloom.tables.numbers import THOUSANDS_POINT, plain_numbers, read_with
 from dayloom.tables.sheet import FILE, ROW
 from dayloom.tables.spelling import among, blank
 
@@ -99,13 +99,27 @@ def _attribute(cells: Cells, field: str) -> pl.Series:
     text = cells.text(field)
     if spec.codes or spec.bands:
         return text
-    # Elsewhere 1,2 is as likely to be a list of answers.
-    commas_are_decimal = cells.layout.decimal_mark == "," or cells.source.first.separator in (";", "\t")
-    if commas_are_decimal and text.str.contains(",").any() and read_with(text, ",").null_count() == text.null_count():
-        text = cells.parse_numbers(text, cells.origin(field)).cast(pl.String)
+    origin = cells.origin(field)
+    if text.str.contains("^[0-9]{1,2}[.,][0-9]{1,2}$").any() and cells.source.holds_codes(origin):
+        return text
+    if _are_local_numbers(cells, text):
+        text = cells.parse_numbers(text, origin).cast(pl.String)
     text = text.str.replace_all("\u00a0", " ", literal=True)
     text = text.str.replace(r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|(\.[0-9]*[1-9])0+)$", "$1$2")
     return text.replace(["TRUE", "True", "FALSE", "False"], ["true", "true", "false", "false"])
+
+
+def _are_local_numbers(cells: Cells, text: pl.Series) -> bool:
+    """Whether an attribute is all numbers, some with a decimal comma or a mark that may group thousands."""
+    separator, distinct = cells.source.first.separator, text.drop_nulls().unique()
+    if not distinct.str.contains(r",|[0-9][.\s'][0-9]{3}").any():
+        return False
+    # Elsewhere 1,2 is as likely to be a list of answers.
+    marks = ".," if cells.layout.decimal_mark == "," or separator in (";", "\t") else "." if separator else ""
+    as_written = plain_numbers(distinct).is_not_null().all()
+    if as_written and ("," not in marks or not distinct.str.contains(THOUSANDS_POINT).any()):
+        return False
+    return any(not read_with(distinct, mark).has_nulls() for mark in marks)
 
 
 def with_one_spelling(persons: pl.DataFrame, stored: pl.DataFrame | None, log: Log) -> pl.DataFrame:

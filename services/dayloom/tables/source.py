@@ -10,7 +10,7 @@ from dayloom.schema import column_name
 from dayloom.tables.dates import ORDERS, orders_shown, split_timestamps
 from dayloom.tables.fields import FIELDS, OPEN_TABLES
 from dayloom.tables.layout import Column, Layout, Table
-from dayloom.tables.numbers import marks_shown
+from dayloom.tables.numbers import are_codes, marks_shown
 from dayloom.tables.sheet import BLOCK_CELLS, FILE, Sheet
 from dayloom.tables.spelling import loose, tidy
 
@@ -26,6 +26,7 @@ class Source:
         self.is_text: dict[str, bool] = {}
         """For columns that may be features, once a value has been seen."""
         self._orders = set(ORDERS)
+        self._codes: dict[str, bool] = {}
         self._exact: dict[str, list[str]] = defaultdict(list)
         self._loose: dict[str, list[str]] = defaultdict(list)
         for position, header in enumerate(self.first.header):
@@ -115,6 +116,13 @@ class Source:
             cells.filter(cells.str.contains(r"^\D*\d\d?[-/. ]+\d\d?[-/. ]+\d\d")) for cells in self._scan(self.used)
         )
         return orders_shown({text for cells in dated for text in split_timestamps(cells)[0].drop_nulls().unique()})
+
+    def holds_codes(self, name: str) -> bool:
+        """Whether a column, over all of its blocks, holds codes that only look like numbers."""
+        if name not in self._codes:
+            parts = list(self._scan([name]))
+            self._codes[name] = bool(parts) and are_codes(pl.concat(parts))
+        return self._codes[name]
 
     @cached_property
     def decimal_marks(self) -> set[str]:
