@@ -93,11 +93,19 @@ def test_a_stored_persons_day_is_placed_as_in_the_dataset(data, model, one_perso
 
 
 def test_a_strange_day_stands_out_and_an_incomplete_one_says_why(model, one_person):
-    days = one_person[10:13].with_columns(bedtime=pl.Series([one_person["bedtime"][10], 35, None]))
+    days = one_person[10:13].with_columns(pl.col("bedtime", "wake_time") + pl.Series([0, 10, None]))
     placed = model.predict(days, one_person)
     assert placed["log_likelihood"][1] < placed["log_likelihood"][0] - 20
     assert placed["unusual"][1:].to_list() == [True, None]
     assert "lacks bedtime" in placed["reason"][2]
+
+
+def test_a_day_to_place_is_read_as_the_dataset_would_read_it(model, one_person):
+    late = one_person[10].with_columns(bedtime=24.5, wake_time=32.0, sleep_hours=7.0)
+    by_clock = late.with_columns(bedtime=0.5, wake_time=8.0)
+    assert_frame_equal(model.predict(by_clock, one_person), model.predict(late, one_person))
+    with pytest.raises(InvalidInputError, match="lacks steps_total"):
+        model.predict(late.with_columns(steps_total=-999.0), one_person)
 
 
 def test_a_new_person_needs_fourteen_days_with_every_feature(model, one_person):

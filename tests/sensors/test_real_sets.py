@@ -28,6 +28,7 @@ def test_globem_has_the_thirteen_features():
     data = build(real_sets.globem())
     assert data.features == list(FEATURES)
     assert 7 < (data.days["wake_time"] - data.days["bedtime"]).median() < 9
+    assert (data.days["wake_time"] - data.days["bedtime"]).round(6).is_between(3, 13).all()
     summary = signatures(data, window_days=15)
     assert summary.person_count >= 30
     assert 0.4 < summary.top_two_share < 0.75

@@ -11,6 +11,7 @@ from dayloom.sensors.clock import Clock, lend_offsets
 from dayloom.sensors.findings import Findings
 from dayloom.sensors.merge import SENSORS
 from dayloom.sensors.movement import movement_days
+from dayloom.sensors.ready import clean_ready
 from dayloom.sensors.schema import FEATURES, KEY, SLEEP, SensorSettings
 from dayloom.sensors.screen import locks, screen_days, screen_uses
 from dayloom.sensors.sleep import lock_days, sleep_days, sleep_episodes
@@ -48,10 +49,11 @@ def build_sensor_days(tables: Tables, settings: SensorSettings) -> SensorDays:
         _raw_days(block, clock, sleepers.select("person_id"), settings, findings)
         for clock, block in person_blocks(raw, tables.get("persons"), settings)
     ]
-    days, causes = ready, _empty("features").with_columns(cause=pl.lit(None, pl.String))
+    ready, causes = clean_ready(ready, settings, findings)
+    days = ready
     if blocks:
         derived = pl.concat(blocks)
-        causes = derived.filter("contradicted").select(*KEY, cause=pl.lit("contradictory_steps"))
+        causes = pl.concat([causes, derived.filter("contradicted").select(*KEY, cause=pl.lit("contradictory_steps"))])
         days = derived.drop("contradicted").update(ready, on=KEY, how="full")
         days = days.join(ready.drop(FEATURES, strict=False), on=KEY, how="left")
     present = [name for name in feature_names(days) if days[name].count()]

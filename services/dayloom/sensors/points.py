@@ -8,6 +8,8 @@ import polars as pl
 from dayloom.analysis.mixture_terms import Floats
 from dayloom.errors import InvalidInputError
 from dayloom.sensors.assemble import SensorDays
+from dayloom.sensors.findings import Findings
+from dayloom.sensors.ready import clean_ready
 from dayloom.sensors.schema import KEY, MAX_FEATURES, SensorSettings
 from dayloom.sensors.usable import blank_zero_days, exclusions, feature_values, is_complete, z_scores
 
@@ -34,12 +36,13 @@ def new_points(
     if (repeated := days.select(KEY).filter(pl.struct(KEY).is_duplicated())).height:
         person, date = repeated.row(0)
         raise InvalidInputError(f"Person {person!r} has {date} more than once. Send each day once.")
-    days = blank_zero_days(days)
+    days, stored = _cleaned(days, history, settings)
     values = feature_values(days, features)
     lacking = np.isnan(values)
     complete = is_complete(values)
     reasons = [
-        f"The day lacks {', '.join(np.compress(row, features))}; a day's total of zero counts as lacking."
+        f"The day lacks {', '.join(np.compress(row, features))}. Zero totals, negative codes and nights that are no "
+        "main sleep count as lacking."
         if row.any()
         else None
         for row in lacking
@@ -47,7 +50,7 @@ def new_points(
     if not complete.any():
         raise InvalidInputError(f"No day has every feature of the model. {reasons[0] if reasons else 'Send a day.'}")
     persons = days["person_id"].filter(complete)
-    baseline = _baseline(days, history, features, settings)
+    baseline = _baseline(days, stored, features, settings)
     counts = (
         persons.unique(maintain_order=True).to_frame().join(baseline["person_id"].value_counts(), "person_id", "left")
     )
@@ -62,15 +65,23 @@ def new_points(
     return keys, np.clip(points, -1e6, 1e6)
 
 
+def _cleaned(
+    days: pl.DataFrame, history: pl.DataFrame | None, settings: SensorSettings
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The sent and the stored days under a dataset's rules. Together, since one day cannot show a column's unit."""
+    both = days if history is None else pl.concat([days, history], how="diagonal_relaxed")
+    both = blank_zero_days(clean_ready(both, settings, Findings())[0])
+    return both.head(days.height).select(days.columns), both.slice(days.height)
+
+
 def _baseline(
-    days: pl.DataFrame, history: pl.DataFrame | None, features: Sequence[str], settings: SensorSettings
+    days: pl.DataFrame, stored: pl.DataFrame, features: Sequence[str], settings: SensorSettings
 ) -> pl.DataFrame:
     """Each person's days to measure against, from the first source that has enough.
 
     Stored days come first, so that a day is placed as in the dataset, whatever is sent with it. Then come stored and
     sent days under a fit's rules, and last every complete day of either.
     """
-    stored = days.clear() if history is None else pl.concat([history, days.clear()], how="diagonal_relaxed")
     stored = stored.sort(KEY)
     both = pl.concat([stored.join(days, on=KEY, how="anti"), days], how="diagonal_relaxed").sort(KEY)
     baseline = both.clear()

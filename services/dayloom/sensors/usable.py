@@ -21,10 +21,10 @@ def feature_names(days: pl.DataFrame) -> list[str]:
 
 
 def zero_day(days: pl.DataFrame, features: Sequence[str]) -> pl.Series:
-    """Where a sensor's total is zero; without that column, where all four parts are."""
+    """Where a sensor's total is zero; without that column, where all four parts are. A centred zero is a value."""
     *parts, total = features
     names = [total] if total in days.columns else parts
-    if not set(names) <= set(days.columns):
+    if not set(names) <= set(days.columns) or any((days[name] < 0).any() for name in names):
         return pl.repeat(False, days.height, eager=True)
     return days.select(pl.all_horizontal(pl.col(names) == 0).fill_null(False)).to_series()
 
