@@ -47,7 +47,7 @@ def test_blank_records_are_counted_and_repeats_are_kept():
         ({"screen": "person_id,time,event\n1,08:00,on"}, "has no date"),
         ({"sleep": f"person_id,start,end\n1,{EVENING}Z,{MORNING}"}, "time zone"),
         ({"features": "person_id,date,mood\n1,2024-03-14,1\n1,2024-03-15,#DIV/0!\n1,2024-03-16,2"}, "not a number"),
-        ({"features": "person_id,date,bedtime\n1,2024-03-14,23:30"}, "not a number"),
+        ({"features": "person_id,date,bedtime\n1,2024-03-14,23:75"}, "not a number"),
         ({"features": "person_id,date,mood\n1,,1"}, "blank"),
         ({"features": "person_id,date,mood\n1,2024-03-14,good"}, "no column of numbers"),
     ],
@@ -61,6 +61,12 @@ def test_columns_of_numbers_are_features_and_columns_of_words_are_noted():
     batch = read({"features": "person_id,date,weekday,Heart Rate,badge\n1,2024-03-14,4,61.5,gold"}, kind="sensor")
     assert batch.tables["features"].to_dicts() == [{"person_id": "1", "date": date(2024, 3, 14), "heart_rate": 61.5}]
     assert notes(batch) == {"columns_ignored": 2}
+
+
+def test_sleep_features_may_be_written_as_clock_times():
+    rows = "1,2024-03-14,23:30,2024-03-15 07:15:00,7:30\n1,2024-03-15,12:30 AM,8.5,NA"
+    batch = read({"features": f"person_id,date,bedtime,wake_time,sleep_hours\n{rows}"}, kind="sensor")
+    assert batch.tables["features"].drop("person_id", "date").rows() == [(23.5, 7.25, 7.5), (0.5, 8.5, None)]
 
 
 def test_a_shifted_feature_split_over_batches_comes_out_as_if_sent_in_one():

@@ -4,13 +4,16 @@ import polars as pl
 
 from dayloom.errors import Fault
 from dayloom.tables.cells import Cells
+from dayloom.tables.dates import read_clocks, split_timestamps
 from dayloom.tables.fields import EVENTS, NO_ANSWER, TRUTHS
-from dayloom.tables.numbers import plain_numbers, read_with
+from dayloom.tables.numbers import divided, plain_numbers, read_with
 from dayloom.tables.people import read_ids
 from dayloom.tables.sheet import FILE, ROW
+from dayloom.tables.spelling import blank
 from dayloom.tables.times import read_dates, read_moments, stamp
 
-_ALWAYS_FEATURES = ("steps_", "screen_", "bedtime", "wake_time", "sleep_hours")
+_HOURS = ("bedtime", "wake_time", "sleep_hours")
+_ALWAYS_FEATURES = ("steps_", "screen_", *_HOURS)
 
 
 def read_features(cells: Cells) -> list[pl.DataFrame]:
@@ -24,11 +27,26 @@ def read_features(cells: Cells) -> list[pl.DataFrame]:
     listed = [field for field in cells.source.present if field not in ("person_id", "date", "household_id")]
     shifts: dict[int, dict[str, pl.Series]] = {}
     for field in (*listed, *(name for name in cells.source.others if not _is_text(cells, name))):
-        shifts.setdefault(cells.spec(field).shift_days, {})[field] = cells.number(field)
+        shifts.setdefault(cells.spec(field).shift_days, {})[field] = _feature(cells, field)
     if not shifts:
         message = "The file has no column of numbers. Add a column for each feature."
         cells.log.fault(Fault(table="features", file=cells.source.first.file, message=message))
     return [keys.with_columns(pl.col("date") + pl.duration(days=days), **columns) for days, columns in shifts.items()]
+
+
+def clock_hours(text: pl.Series) -> pl.Series:
+    """23.5 for 23:30, 11:30 PM or a timestamp. Null for anything else, and for UTC, which is not the local clock."""
+    clocks = read_clocks(split_timestamps(text)[1])
+    return blank(divided(clocks["seconds"], 3600), clocks["offset"] == 0)
+
+
+def _feature(cells: Cells, field: str) -> pl.Series:
+    if field not in _HOURS or not cells.raw(field).str.contains("[:hmM]").any():
+        return cells.number(field)
+    spec, text = cells.spec(field), cells.text(field)
+    hours = clock_hours(text)
+    numbers = cells.parse_numbers(blank(text, hours.is_not_null()), cells.origin(field))
+    return hours.fill_null(divided(numbers, spec.divide_by) + spec.add)
 
 
 def _is_text(cells: Cells, name: str) -> bool:
