@@ -33,6 +33,16 @@ def test_an_episode_may_give_its_length():
     )
 
 
+def test_clock_times_beside_one_date_run_across_midnight():
+    layout = {"tables": {"sleep": {"columns": {name: {"column": name, "date": "date"} for name in ("start", "end")}}}}
+    text = "person_id,date,start,end\n1,2024-03-14,23:00,07:00\n1,2024-03-{},07:00"
+    for second in ("16,00:30", "15,24:30"):
+        nights = read({"sleep": text.format(second)}, layout, kind="sensor").tables["sleep"].select("start", "end")
+        assert nights.rows() == [(EVENING, MORNING), (datetime(2024, 3, 16, 0, 30), datetime(2024, 3, 16, 7))]
+    [fault] = faults({"sleep": text.format("15,00:30")}, layout, kind="sensor")
+    assert (fault.row, "24:30" in fault.message) == (3, True)
+
+
 def test_blank_records_are_counted_and_repeats_are_kept():
     batch = read({"movement": f"person_id,time,steps\n1,{EVENING},5\n1,{EVENING},5\n1,,5\n1,{MORNING},"}, kind="sensor")
     assert batch.tables["movement"]["steps"].to_list() == [5, 5]

@@ -120,6 +120,25 @@ def _instants(cells: Cells, *fields: str) -> pl.DataFrame:
         else:
             rows = rows.with_columns(utc=utc, offset_minutes=offset.replace(0, None))
         rows = rows.with_columns(times.alias(field))
+    if fields == ("start", "end") and (date := cells.spec("start").date) and date == cells.spec("end").date:
+        return _across_midnight(cells, rows, date)
+    return rows
+
+
+def _across_midnight(cells: Cells, rows: pl.DataFrame, date: str) -> pl.DataFrame:
+    """Where two clock times share a date, that is the start's, and an earlier end is on the next day."""
+    start, end = pl.col("start"), pl.col("end")
+    rows = rows.with_columns(end + pl.duration(days=(end < start).cast(pl.Int8)))
+    if cells.source.into == "sleep":
+        # Dated by their evening or their morning instead, two nights fall on one and would be merged.
+        alone = pl.struct("person_id", "date").is_unique()
+        clash = alone & (alone.shift() & (start < end.shift())).over("person_id", order_by="start")
+        message = (
+            "The sleep of {} overlaps the one before, so the date cannot be the one on which each starts. "
+            "Write full timestamps, or date each night by its evening and write 00:30 as 24:30."
+        )
+        dates = cells.column(date)
+        cells.refuse(rows.with_columns(date=dates).select(clash).to_series(), date, message, dates, most=1)
     return rows
 
 
