@@ -191,8 +191,32 @@ def test_a_long_gap_starts_a_wave_of_the_same_person():
 
 def test_by_default_rare_values_and_identifiers_are_not_regressed_on():
     attributes = {"age": range(30), "job": ["clerk"] * 29 + ["mayor"], "site_id": range(30, 0, -1)}
-    regression = measure(personal_labels(30, 20), attributes).summary.regressions[0]
-    assert [each.term for each in regression.coefficients] == ["intercept", "age"]
+    summary = measure(personal_labels(30, 20), attributes).summary
+    assert [each.term for each in summary.regressions[0].coefficients] == ["intercept", "age"]
+    assert summary.regressions[0].observation_count == 30
+    assert "leave out 'job', 'site_id'" in summary.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("values", "word", "options"),
+    [
+        ([str(age) for age in range(20, 49)], "prefer not to say", {}),
+        ([str(2 + number % 9) for number in range(29)], ".", {"attributes": ["x"], "rescale": {"x": (2, 10)}}),
+        (["man", "woman"] * 14 + ["man"], "prefer not to say", {}),
+    ],
+)
+def test_a_stray_word_counts_as_a_blank_and_is_noted(values, word, options):
+    stray, clean = (
+        measure(personal_labels(30, 20), {"x": [first, *values]}, **options).summary for first in (word, None)
+    )
+    assert stray.regressions == clean.regressions
+    assert (stray.regressions[0].observation_count, len(stray.regressions[0].coefficients)) == (29, 2)
+    assert "1 of 30 persons, whose 'x'" in stray.notes[-1]
+
+
+def test_numbers_with_an_open_band_are_categories():
+    regression = measure(personal_labels(30, 20), {"cars": ["0", "1", "2+"] * 10}).summary.regressions[0]
+    assert [each.term for each in regression.coefficients] == ["intercept", "cars[1]", "cars[2+]"]
 
 
 @pytest.mark.parametrize(

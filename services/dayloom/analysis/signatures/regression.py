@@ -17,22 +17,22 @@ from dayloom.errors import InvalidInputError
 def regress(
     outcomes: Mapping[SignatureKind, Floats], persons: pl.DataFrame, options: SignatureOptions
 ) -> tuple[list[Regression], list[str]]:
-    """The regressions, and notes on those left out. `persons` has a row for each value of an outcome.
+    """The regressions, and notes on what was left out. `persons` has a row for each value of an outcome.
 
     What the options name must be possible; what is only tried by default gets a note if it is not.
     """
     identities = persons[options.random_intercept or "person_id"]
     try:
-        predictors = choose_predictors(persons, options, identities.is_not_null().to_numpy())
+        predictors, notes = choose_predictors(persons, options, identities.is_not_null().to_numpy())
     except InvalidInputError as error:
         if options.attributes is not None or options.rescale:
             raise
         return [], [f"No regression was fitted. {error.detail}"]
     if predictors is None:
-        return [], []
+        return [], notes
     groups = identities.filter(predictors.complete).rank("dense").to_numpy()
     recurring = 1 < groups.max() < len(groups)
-    regressions, notes = [], []
+    regressions = []
     if options.random_intercept and not recurring:
         notes.append(f"{options.random_intercept!r} does not group the persons, so least squares was used.")
     for kind, outcome in outcomes.items():
