@@ -10,14 +10,12 @@ from dayloom.jobs.specs import MAX_DRAWS, PersonId, Seed
 from dayloom.schema import Document, Name, Options
 
 Chain = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
-Feature = Annotated[float, Field(ge=-1e15, le=1e15)]
 
 
 class SensorDay(Options):
-    """Any further fields are the day's features."""
+    """Any further fields are the day's features. Those that the model does not use may hold anything."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Feature | None]
 
     person_id: PersonId
     date: datetime.date
@@ -29,7 +27,7 @@ class PredictRequest(Options):
     days: list[SensorDay] | None = Field(None, fail_fast=True)
     """For a sensor model. Features are scaled within the person, so each needs enough days, here or in `dataset`."""
     dataset: Name | None = None
-    """Where these persons' earlier days are."""
+    """Where these persons' earlier days are. Its settings, such as `min_days`, then apply."""
 
 
 class ChainPrediction(Document):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from fastapi import Response
 
-from dayloom.errors import Fault, InvalidInputError, TooLargeError
+from dayloom.errors import MAX_FAULTS, Fault, InvalidInputError, TooLargeError
 from dayloom.grid import Grid
 from dayloom.jobs import models
 from dayloom.jobs.datasets import DAYS
@@ -15,7 +15,11 @@ from dayloom.jobs.imputations import day_rows, person_documents
 from dayloom.jobs.specs import is_diary_model
 from dayloom.schema import column_name
 from dayloom.sensors.model import SensorModel
-from dayloom.tables.spelling import spell
+from dayloom.sensors.schema import SLEEP, SensorSettings
+from dayloom.tables.fields import NO_ANSWER
+from dayloom.tables.numbers import plain_numbers
+from dayloom.tables.sensor_tables import clock_hours
+from dayloom.tables.spelling import quoted, spell, tidy
 from dayloom_api.auth import Caller, Predictor
 from dayloom_api.prediction_schema import CompletedPersons, Diarist, ImputeRequest, Predictions, PredictRequest
 from dayloom_api.routing import json_response, resource_router
@@ -24,6 +28,8 @@ if TYPE_CHECKING:
     from dayloom.diaries.model import DiaryModel
 
 router = resource_router("models")
+
+_LARGEST_FEATURE = 1e15
 
 
 def load_model(caller: Caller, name: str) -> "DiaryModel | SensorModel":
@@ -115,19 +121,44 @@ def _attributes(persons: Sequence[Diarist], names: Sequence[str]) -> pl.DataFram
 def _predict_sensor_days(caller: Caller, model: SensorModel, body: PredictRequest) -> list[dict[str, Any]]:
     if not body.days or body.chains:
         raise InvalidInputError("This is a sensor model. Send `days`, each with person_id, date and its features.")
-    given = [
-        {column_name(name): value for name, value in day} | {"person_id": day.person_id, "date": day.date}
-        for day in body.days
-    ]
+    given = [{column_name(name): value for name, value in day} for day in body.days]
     sent = set[str]().union(*given)
-    schema = {"person_id": pl.String(), "date": pl.Date()} | {n: pl.Float64() for n in model.features if n in sent}
-    days = pl.DataFrame(given, schema)
-    return model.predict(days, _history(caller, body.dataset, days) if body.dataset else None).to_dicts()
+    days = pl.DataFrame({"person_id": [day.person_id for day in body.days], "date": [day.date for day in body.days]})
+    days = days.with_columns(
+        _feature(name, [day.get(name) for day in given]) for name in model.features if name in sent
+    )
+    history, settings = _history(caller, body.dataset, days) if body.dataset else (None, None)
+    return model.predict(days, history, settings).to_dicts()
 
 
-def _history(caller: Caller, name: str, days: pl.DataFrame) -> pl.DataFrame | None:
+def _feature(name: str, values: Sequence[object]) -> pl.Series:
+    """Numbers, which may come as the text that a file would hold."""
+    numbers = pl.Series(name, [value if isinstance(value, float) else None for value in values], pl.Float64)
+    text = pl.Series([None if isinstance(value, float) else _text(value) for value in values], dtype=pl.String)
+    text = tidy(text).replace(NO_ANSWER, None)
+    numbers = numbers.fill_null(plain_numbers(text))
+    if name in SLEEP and numbers.filter(text.is_not_null()).has_nulls():
+        numbers = numbers.fill_null(clock_hours(text))
+    bad = (numbers.is_null() & text.is_not_null()) | (numbers.abs() > _LARGEST_FEATURE)
+    if rows := bad.arg_true().head(MAX_FAULTS).to_list():
+        message = "is not a number within 1e15 of zero. Correct it, or send null."
+        raise InvalidInputError.of(
+            [
+                Fault(table="days", row=row + 1, column=name, message=f"{quoted(str(values[row]))} {message}")
+                for row in rows
+            ]
+        )
+    return numbers
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(int(value) if isinstance(value, bool) else value)
+
+
+def _history(caller: Caller, name: str, days: pl.DataFrame) -> tuple[pl.DataFrame | None, SensorSettings]:
     dataset, person_ids = caller.dataset(name), days["person_id"].unique().to_list()
     if dataset.kind != "sensor":
         raise InvalidInputError(f"The dataset {name!r} holds diaries. Name a sensor dataset.")
     caller.read_persons(dataset.name, person_ids[0] if len(person_ids) == 1 else None)
-    return caller.store.contents(dataset.objects).persons(DAYS, person_ids) if DAYS in dataset.objects else None
+    history = caller.store.contents(dataset.objects).persons(DAYS, person_ids) if DAYS in dataset.objects else None
+    return history, SensorSettings.model_validate(dataset.settings)

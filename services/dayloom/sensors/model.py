@@ -48,13 +48,17 @@ class SensorModel:
         days, points = standard_points(data, self.features)
         return self._place(days, points)
 
-    def predict(self, days: pl.DataFrame, history: pl.DataFrame | None = None) -> pl.DataFrame:
+    def predict(
+        self, days: pl.DataFrame, history: pl.DataFrame | None = None, settings: SensorSettings | None = None
+    ) -> pl.DataFrame:
         """Places days of person_id, date and raw features. `history` is their persons' rows of `SensorDays.days`.
+
+        `settings` are those of the dataset with that history, and by default those of the one that was fitted.
 
         One row for each day, in order: person_id, date, day_type, membership, log_likelihood, rarity, unusual and
         reason. A day that lacks a feature has only a reason.
         """
-        keys, points = new_points(days, history, self.features, self.cleaning)
+        keys, points = new_points(days, history, self.features, settings or self.cleaning)
         placed, memberships = self._place(keys.with_row_index().filter(pl.col("reason").is_null()), points)
         placed = placed.select(
             "index",
