@@ -35,16 +35,21 @@ def demo(folder: Annotated[Path, typer.Option(help="Where to save what it makes.
 
 def _complete_diaries(client: "Client", folder: Path) -> dict[str, "Result"]:
     from dayloom.diaries.simulate import simulate_diaries
+    from dayloom.grid import Grid
 
     say("\n1. A travel survey with missing days")
     client.create_dataset(_WAVES[0])
     say(describe_dataset(client.upload(_WAVES[0], simulate_diaries(seed=1).tables)))
     model = client.run("fit", dataset=_WAVES[0])
-    say("The commonest day types:")
+    grid = Grid()
+    letters = ", ".join(f"{letter} {name}" for letter, name in zip(grid.activities, grid.names, strict=True))
+    say(f"A day is a letter for each half hour from {grid.clock(0)}: {letters}.")
+    say("The commonest day types, each with its most typical day:")
     for day_type in client.get(model.url)["day_types"][:5]:
         say("  {share:4.0%}  {medoid}  {description}".format(**day_type))
     imputation = client.run("impute", dataset=_WAVES[0], model=model.id)
-    filled = next(day for day in client.items(f"{imputation.url}/days") if day["source"] == "imputed")
+    days = client.items(f"{imputation.url}/days")
+    filled = next(day for day in days if day["source"] == "imputed" and "W" in day["chain"])
     say(f"The completed week of {filled['person_id']}:")
     for day in client.person(imputation.id, filled["person_id"])["days"]:
         say("  day {day}  {chain}  {source}".format(**day))
@@ -78,6 +83,7 @@ def _measure_routines(client: "Client") -> dict[str, "Result"]:
     signature = client.run("signature", dataset=_STUDY, model=model.id)
     found = client.get(signature.url)
     say("Each person's two commonest routine types hold {top_two_share:.0%} of their days.".format(**found))
+    say("How far a person's mix of types is from their own later on, and from other people's (0 is the same):")
     for kind, figures in found["persistence"].items():
         distances = "{self_mean:.2f} from oneself, {reference_mean:.2f} from others (p = {permutation_p:.2g})"
         say(f"  {kind:>10} signature: {distances.format(**figures)}")
