@@ -18,10 +18,10 @@ FLOOR = 1e-6
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
-def couple(profile: Floats, affinity: Floats, successors: Rows, flows: NDArray[np.float64]) -> Floats:
-    """The weights, of shape (slots, activities). Adds the expected count of each move to `flows`."""
+def couple(profile: Floats, affinity: Floats, successors: Rows) -> tuple[Floats, Floats]:
+    """Weights (slots, activities) and reach (slots, states). A move's chance is their product with its affinity."""
     activities, states = affinity.shape
-    weights = np.empty(profile.shape, np.float32)
+    weights, reach = np.empty(profile.shape, np.float32), np.empty((len(profile), states), np.float32)
     weight, change = np.ones(activities, np.float32), np.empty(activities, np.float32)
     mass, inverse = np.zeros(states, np.float32), np.empty(states, np.float32)
     mass[0] = 1
@@ -39,15 +39,15 @@ def couple(profile: Floats, affinity: Floats, successors: Rows, flows: NDArray[n
                 weight[activity] = max(weight[activity] / largest, 1e-12)
 
         for state in range(states):
-            inverse[state] *= mass[state]
-            mass[state] = 0
+            reach[slot, state], mass[state] = inverse[state] * mass[state], 0
         for activity in range(activities):
             weights[slot, activity] = weight[activity]
-            for state in range(states):
-                flow = inverse[state] * affinity[activity, state] * weight[activity]
-                flows[activity, state] += flow
-                mass[successors[activity, state]] += flow
-    return weights
+        # State by state, so that one addition seldom waits for the last.
+        for state in range(states):
+            reached = reach[slot, state]
+            for activity in range(activities):
+                mass[np.uint64(successors[activity, state])] += reached * affinity[activity, state] * weight[activity]
+    return weights, reach
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]

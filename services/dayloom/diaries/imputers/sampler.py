@@ -32,11 +32,10 @@ class DaySampler:
     def draw(self, profiles: Floats, draws: int, seed: int, keys: Iterable[tuple[str, int]]) -> Codes:
         """Shape (days, draws, slots). A day's draws follow from its profile, the seed and its (person id, day)."""
         days = np.empty((len(profiles), draws, profiles.shape[1]), np.uint8)
-        flows = np.zeros(self.affinity.shape)
         for row, (person_id, day) in enumerate(keys if draws else ()):
             digest = blake2b(f"{seed} {day} {person_id}".encode(), digest_size=16).digest()
             luck = np.random.default_rng(int.from_bytes(digest)).random(days.shape[1:])
-            weights = couple(profiles[row], self.affinity, self.successors, flows)
+            weights, _ = couple(profiles[row], self.affinity, self.successors)
             days[row] = walk(weights, self.affinity, self.successors, luck)
         return days
 
@@ -68,7 +67,8 @@ def fit_sampler(days: Codes, profiles: Floats) -> DaySampler:
     for some in np.array_split(profiles, ROUNDS):
         drawn = np.zeros(real.shape)
         for profile in some:
-            couple(profile, affinity, successors, drawn)
+            weights, reach = couple(profile, affinity, successors)
+            drawn += affinity * np.einsum("ta,ts->as", weights, reach)
         drawn *= len(days) / len(some)
         # A rarely seen move follows the moves between the same two activities.
         by_pair = (real @ same_activity + 1) / (drawn @ same_activity + 1)
