@@ -65,3 +65,23 @@ def test_dates_that_fit_two_ways_wait_for_a_row_with_both():
         assert [(finding.code, finding.count) for finding in diary.quality.rejections] == [("unplaced_date", 2)]
     settled = uploaded(TWO_DATES | days, {"days": "person_id,day,date,complete\na,1,2024-03-04,false"})
     assert outcomes(settled) == {1: "incomplete", 2: WORKDAY, 3: SHOPPING}
+
+
+CALENDAR = ["05,20:00,20:30,R,H", "06,00:30,01:00,H,R", "06,12:00,12:30,M,H", "06,13:00,13:30,H,M"]
+ERRAND = chain("H 12:00 M 13:00 H")
+
+
+@pytest.mark.parametrize("origins", ["origin_purpose", "unread"])
+@pytest.mark.parametrize(
+    ("rows", "second_day", "code"),
+    [
+        (CALENDAR, ERRAND, "early_start"),
+        (CALENDAR[:2], chain("H"), "early_start"),
+        ([row.replace("06,00:30", "05,00:30") for row in CALENDAR], ERRAND, "after_midnight"),
+    ],
+)
+def test_a_clock_time_after_midnight_goes_where_the_trips_join_up(rows, second_day, code, origins):
+    trips = f"person_id,date,depart,arrive,purpose,{origins}" + "".join(f"\na,2024-03-{row}" for row in rows)
+    diary = uploaded({"trips": trips})
+    assert outcomes(diary) == {1: chain("H 20:00 R"), 2: second_day}
+    assert repairs(diary).keys() - {"assumed_home_start", "carried_over"} == {code}

@@ -24,9 +24,10 @@ REJECTIONS = {
 }
 REPAIRS = {
     "superseded": "The day was sent in several forms. A chain is preferred to episodes, and episodes to trips.",
-    "after_midnight": "A clock time before the day's turn was read as the night at the end of that day.",
+    "after_midnight": "A clock time before the day's turn was read as the night at the end of that day. "
+    "If days run from midnight, create the dataset with a turn_minute of 0, or set turn_hour to 0 in a layout.",
     "early_start": "A trip before the day's turn was read as the morning of its own date, as the other records show. "
-    "If all days run from midnight, set the dataset's turn_minute to 0.",
+    "If days run from midnight, create the dataset with a turn_minute of 0, or set turn_hour to 0 in a layout.",
     "midnight_crossing": "A record ended before it began and was read as crossing midnight.",
     "no_departure": "A trip had no departure time, so its arrival time was used.",
     "end_ignored": "An arrival or end was missing, reversed or absurd. The activity runs until the next one starts.",
@@ -45,6 +46,9 @@ REPAIRS = {
     "short_gap": "A short gap in the episodes went to the next activity, or at the end of the day to the last.",
     "assumed_home_gap": "A long gap in the episodes was taken to be spent at home.",
     "absent_day_at_home": "The day has no records, and the dataset says that such days are spent at home.",
+    "no_records": "The person is in persons and in no other table, so their whole week is unreported. Check that ids "
+    "match across tables, and leave out of persons those who were not asked to keep a diary.",
+    "no_persons_row": "The diarist is not in persons, and so has no attributes. Check that ids match across tables.",
     "no_person_weight": "Others have a weight and this person has none, so they count for nothing in estimates.",
     "no_day_weight": "Other days have a weight and this one has none, so it counts for nothing among observed days.",
 }

@@ -8,6 +8,7 @@ from dayloom.diaries.diary import DiarySettings
 from dayloom.diaries.ledger import Ledger
 from dayloom.diaries.repairs import ACTIVITY, DAY, END, HOUR, MINUTE, ROW, START, following, preceding
 from dayloom.diaries.slots import fill_slots
+from dayloom.diaries.small_hours import with_early_starts
 from dayloom.grid import Grid
 
 LONG_TRIP, LONGEST_TRIP = 6 * HOUR, 12 * HOUR
@@ -17,7 +18,7 @@ _BLOCK_DAYS = 100_000
 def chains_from_trips(trips: pl.DataFrame, days: pl.DataFrame, settings: DiarySettings, ledger: Ledger) -> pl.DataFrame:
     """`row` and `chain` of the days that have trips, or are confirmed by `no_travel` to have none."""
     trips = _repaired(trips, days, settings, ledger)
-    firsts = trips.filter(preceding(ROW).is_null()).select("row", "origin", travels=True)
+    firsts = trips.filter(preceding(ROW).is_null()).select("row", "origin", "start", travels=True)
     days = ledger.usable(days.select("row", "follows", "no_travel", "start_activity"))
     days = days.join(firsts, on="row", how="left", maintain_order="left").with_columns(pl.col("travels").is_not_null())
     days = _opened(days.filter(pl.col("travels") | pl.col("no_travel")), settings.grid, ledger)
@@ -38,12 +39,14 @@ def _repaired(trips: pl.DataFrame, days: pl.DataFrame, settings: DiarySettings, 
     grid = settings.grid
     ledger.repair("early_start", trips.filter("early").select("row"))
     origins = repairs.codes(trips["origin_purpose"], grid)
-    trips = repairs.as_records(trips, "depart", "arrive", "purpose", settings).with_columns(origin=origins)
+    by_default, dated = trips["turn_minute"].is_null(), trips["dated"]
+    trips = repairs.as_records(trips, "depart", "arrive", "purpose", settings)
     claims = days.select("row", "trip_count", sent=np.bincount(trips["row"].to_numpy(), minlength=days.height))
     ledger.reject("trips_not_sent", claims.filter(pl.col("sent") > 0, pl.col("sent") < pl.col("trip_count")))
     ledger.repair("no_departure", trips.filter(START.is_null(), END.is_not_null()))
-    trips = repairs.place_in_day(trips.with_columns(start=START.fill_null(END)), pl.col("turn"), ledger)
-    trips = repairs.in_order(trips.drop("exact", "turn"))
+    trips = trips.with_columns(start=START.fill_null(END), origin=origins, by_default=by_default, dated=dated)
+    trips = repairs.place_in_day(with_early_starts(trips, days, grid, ledger), pl.col("turn"), ledger)
+    trips = repairs.in_order(trips.drop("exact", "turn", "by_default", "dated"))
 
     # A late arrival that swallows the next trip is likelier a slip than a long journey.
     doubtful = (END - START > LONGEST_TRIP) | ((END - START > LONG_TRIP) & (following(START) < END))
@@ -72,7 +75,7 @@ def _opened(days: pl.DataFrame, grid: Grid, ledger: Ledger) -> pl.DataFrame:
     run_start = pl.when(~(pl.col("follows") & (ROW.diff() == 1)).fill_null(False)).then(ROW).forward_fill()
     last_reported = pl.when(pl.col("travels") | stated.is_not_null()).then(ROW).forward_fill().shift()
     days = days.with_columns(stated=stated, opens=(last_reported < run_start).fill_null(True))
-    ledger.repair("assumed_home_start", days.filter("opens", pl.col("stated").is_null()))
+    ledger.repair("assumed_home_start", days.filter("opens", pl.col("stated").is_null()).select("row"))
     return days.with_columns(
         carried=~pl.col("opens") & (pl.col("travels") | pl.col("stated").is_null()),
         activity=pl.col("stated").fill_null(grid.activities.index(grid.home)),
@@ -94,7 +97,8 @@ def _cut(changes: pl.DataFrame, midnights: pl.Series, grid: Grid) -> pl.Series:
 
 def _note_carry_over(days: pl.DataFrame, changes: pl.DataFrame, settings: DiarySettings, ledger: Ledger) -> None:
     carried = days.filter("carried")
-    last = changes["time"].search_sorted(carried["midnight"] + settings.turn_minute * MINUTE) - 1
-    carried = carried.with_columns(changes["activity"].gather(last))
+    begins = carried.select(pl.col("midnight") + pl.min_horizontal(START, settings.turn_minute * MINUTE)).to_series()
+    last = changes["time"].search_sorted(begins) - 1
+    carried = carried.select("row", "stated", changes["activity"].gather(last))
     ledger.repair("carried_over", carried.filter(settings.grid.activities.index(settings.grid.home) != ACTIVITY))
     ledger.repair("origin_overruled", carried.filter(pl.col("stated") != ACTIVITY))
