@@ -125,7 +125,12 @@ def test_weekdays_tie_dated_trips_to_numbered_days():
 def test_weights_that_only_some_have_are_reported():
     days = [day_row(1, chain=HOME), day_row(2, chain=HOME)]
     weighted = batch(chains=days, days=[day_row(1, weight=2.0)], persons=[{"person_id": "b", "weight": 1.0}])
-    assert repairs(diary_of(weighted)) == {"no_person_weight": 1, "no_day_weight": 1}
+    assert repairs(diary_of(weighted)) == {
+        "no_records": 1,
+        "no_persons_row": 1,
+        "no_person_weight": 1,
+        "no_day_weight": 1,
+    }
     assert repairs(diary_of(batch(chains=days))) == {}
 
 

@@ -255,3 +255,16 @@ def test_attributes_that_look_like_numbers(separator, weight, cells, expected):
 
 def test_a_doubtful_attribute_is_never_guessed():
     assert "`decimal_mark`" in faults({"persons": "person_id;income\n1;35.000\n2;900"})[0].message
+
+
+def test_ids_that_lost_their_zeros_in_one_table_are_refused():
+    persons, diary = {"persons": "person_id\n007\n100"}, {"days": "person_id,day\n7,1\n100,1"}
+    for [fault] in (faults(persons | diary), faults(diary, stored=read(persons).tables)):
+        assert all(word in fault.message for word in ("'007'", "'7'", "leading zeros"))
+    homes = {"persons": "person_id,household_id\na,01\nb,10", "households": "household_id,cars\n1,0\n10,2"}
+    assert [fault.column for fault in faults(homes)] == ["household_id"]
+
+
+def test_ids_that_one_table_tells_apart_are_two_people():
+    persons = read({"persons": "person_id\n007\n7"}).tables
+    assert read({"days": "person_id,day\n7,1"} | trip("08:00"), stored=persons).tables["days"]["person_id"][0] == "7"

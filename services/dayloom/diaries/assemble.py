@@ -21,9 +21,10 @@ _COMMON_START_PERSONS = 5
 def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
     """Takes any subset of the tables that `merge_batch` returns. The order of their rows does not matter."""
     given = {name: _table(tables, name).select(*SCHEMAS[name]) for name in ("days", *_SOURCES)}
-    persons = _table(tables, "persons")
-    ids = pl.concat([table["person_id"].unique() for table in (persons, *given.values())]).unique().sort()
-    persons = ids.to_frame().join(persons, on="person_id", how="left", maintain_order="left")
+    listed = _table(tables, "persons")
+    recorded = pl.concat([table["person_id"].unique() for table in given.values()]).unique()
+    ids = pl.concat([listed["person_id"], recorded]).unique().sort()
+    persons = ids.to_frame().join(listed, on="person_id", how="left", maintain_order="left")
 
     calendar = number_days(ids, given, settings.turn_minute)
     ledger = Ledger(calendar.days, settings.grid)
@@ -50,6 +51,7 @@ def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
 
     days = _with_common_start(_with_status(days, ledger), ledger)
     _note_missing_weights(days, persons, ledger)
+    _note_unmatched(listed["person_id"], recorded, ledger)
     counts = dict(days["status"].value_counts().rows())
     quality = Quality(
         observed=counts.get("observed", 0),
@@ -124,6 +126,13 @@ def _note_missing_weights(days: pl.DataFrame, persons: pl.DataFrame, ledger: Led
     unweighted = persons.filter(lacks_one).select("person_id", date=None)
     ledger.count("no_person_weight", unweighted.height, unweighted)
     ledger.repair("no_day_weight", days.with_row_index("row").filter(status="observed").filter(lacks_one).select("row"))
+
+
+def _note_unmatched(listed: pl.Series, recorded: pl.Series, ledger: Ledger) -> None:
+    if len(listed):
+        for code, ids, others in (("no_records", listed, recorded), ("no_persons_row", recorded, listed)):
+            unmatched = ids.filter(~ids.is_in(others.implode())).sort().to_frame().with_columns(date=None)
+            ledger.count(code, unmatched.height, unmatched)
 
 
 def _with_status(days: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:

@@ -26,6 +26,7 @@ from dayloom.tables.sensor_tables import read_features, read_movement, read_scre
 from dayloom.tables.sheet import FILE, ROW
 from dayloom.tables.source import Source
 from dayloom.tables.uploads import Upload
+from dayloom.tables.zeros import lost_zeros
 
 __all__ = ["Batch", "ReadLimits", "Upload", "read_batch"]
 
@@ -51,8 +52,8 @@ def read_batch(
 ) -> Batch:
     """Raises InvalidInputError with the faults of all the files together, or TooLargeError.
 
-    `stored` holds the dataset's `persons` and `features`, if it has any. With them, households can be joined to
-    persons of earlier batches, and a batch whose files cover different rows does not blank the cells between them.
+    `stored` holds the dataset's tables, if it has any. With them, ids are checked against earlier batches, households
+    are joined to earlier persons, and a batch whose files cover different rows does not blank the cells between them.
     """
     layout, log = layout or Layout(), Log()
     sources = route(open_sheets(uploads, layout, known_names(layout), Budget(limits), log), kind, layout, log)
@@ -70,6 +71,9 @@ def read_batch(
     filled = {source.into for source in sources if source not in empty}
     for table, file in {source.into: source.first.file for source in empty if source.into not in filled}.items():
         log.fault(Fault(table=table, file=file, message="The file is empty: it has no rows. Fill it or leave it out."))
+    sent = [(table, rows) for table, frames in pieces.items() for rows in frames]
+    for column in ("person_id", "household_id"):
+        log.faults += lost_zeros(column, sent, list((stored or {}).items()))
     tables = _finish(pieces, layout, stored or {}, log)
     log.raise_faults()
     if not tables:
