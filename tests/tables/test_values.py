@@ -268,3 +268,11 @@ def test_ids_that_lost_their_zeros_in_one_table_are_refused():
 def test_ids_that_one_table_tells_apart_are_two_people():
     persons = read({"persons": "person_id\n007\n7"}).tables
     assert read({"days": "person_id,day\n7,1"} | trip("08:00"), stored=persons).tables["days"]["person_id"][0] == "7"
+
+
+@pytest.mark.parametrize("times", [("28800", "61200"), ("28800.5", "61200.5")])
+def test_seconds_since_midnight_are_not_spreadsheet_dates(times):
+    files = {"trips": "person_id,day,depart,arrive,purpose" + "".join(f"\n1,1,{time},,W" for time in times)}
+    assert "`format`" in faults(files)[0].message
+    trips = read(files, {"tables": {"trips": {"columns": {"depart": {"format": "seconds"}}}}}).tables["trips"]
+    assert trips["depart"].floor().to_list() == [480, 1020]

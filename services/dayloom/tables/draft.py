@@ -149,11 +149,13 @@ def _split_time(profile: Profile, field: str) -> dict[str, str] | None:
 
 
 def _time_format(cells: pl.Series) -> str | None:
-    """For bare numbers too small to be spreadsheet dates or Unix times."""
+    """For bare numbers that are not spreadsheet dates or Unix times."""
     numbers = plain_numbers(cells).drop_nulls()
     high = numbers.quantile(0.99)
-    if 2 * len(numbers) <= len(cells) or not isinstance(high, float) or high > 27_000:
+    if 2 * len(numbers) <= len(cells) or not isinstance(high, float):
         return None
+    if high > 27_000:
+        return "seconds" if high < 3 * 86_400 and (numbers == numbers.floor()).all() else None
     if high <= 48:
         return "day_fraction" if high <= 2 else "hours"
     if high > 2959:

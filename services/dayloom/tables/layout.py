@@ -17,7 +17,7 @@ from dayloom.tables.spelling import fold, quoted, spell
 Code = Annotated[str, BeforeValidator(lambda code: spell(code) if isinstance(code, int | float) else code)]
 Name = Annotated[str, Field(pattern=r"^\w", max_length=200)]
 DateOrder = Literal["dmy", "mdy", "ymd"]
-TimeFormat = Literal["hhmm", "minutes", "hours", "day_fraction", "running_minutes", "duration"]
+TimeFormat = Literal["hhmm", "seconds", "minutes", "hours", "day_fraction", "running_minutes", "duration"]
 
 _PRESETS = resources.files("dayloom.tables") / "presets"
 

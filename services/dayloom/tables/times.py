@@ -6,13 +6,20 @@ import polars as pl
 
 from dayloom.tables.cells import Cells
 from dayloom.tables.dates import read_clocks, read_counted, read_iso, readings, split_timestamps
-from dayloom.tables.numbers import divided
+from dayloom.tables.numbers import divided, plain_numbers
 from dayloom.tables.spelling import blank, translate
 
-_SECONDS_PER_UNIT = {"minutes": 60, "running_minutes": 60, "duration": 60, "hours": 3600, "day_fraction": 86_400}
+_SECONDS_PER_UNIT = {
+    "seconds": 1,
+    "minutes": 60,
+    "running_minutes": 60,
+    "duration": 60,
+    "hours": 3600,
+    "day_fraction": 86_400,
+}
 _UNREADABLE = (
     "{} is not a time. Write it as 2024-03-14 08:10 or 08:10. For bare numbers, set the column's `format` in a "
-    "layout to hhmm, minutes, hours or day_fraction."
+    "layout to hhmm, seconds, minutes, hours or day_fraction."
 )
 
 
@@ -32,6 +39,8 @@ def read_moments(cells: Cells, field: str) -> pl.DataFrame:
     else:
         text = cells.text(field)
         moments = _parse(cells, text, origin, _UNREADABLE)
+        if _are_no_day_counts(text, moments):
+            cells.refuse(moments["date"].is_not_null(), origin, _UNREADABLE, text, most=1)
         if moments["seconds"].is_null().all() and moments["date"].n_unique() > 1:
             message = (
                 "{} has no time of day. If that is in another column, name both in a layout, as `column` and `date`."
@@ -54,6 +63,17 @@ def in_zone(moments: pl.DataFrame, zone: str) -> pl.DataFrame:
     utc = (stamp() - pl.duration(seconds="offset")).dt.replace_time_zone("UTC")
     local = _from_stamps(moments.select(utc.dt.convert_time_zone(zone).dt.replace_time_zone(None)).to_series())
     return moments.with_columns(local[name].fill_null(moments[name]) for name in ("date", "seconds"))
+
+
+def _are_no_day_counts(text: pl.Series, moments: pl.DataFrame) -> bool:
+    """Whether numbers of the size of a spreadsheet's dates are something else, such as seconds since midnight.
+
+    Its timestamps would have times of day, and most would lie within a few years of each other.
+    """
+    if plain_numbers(text.drop_nulls().head(1).str.replace(",", ".")).has_nulls() or moments["offset"].count():
+        return False
+    day = pl.col("date").cast(pl.Int32)
+    return bool(moments.select((pl.col("seconds") == 0).all() | (day.quantile(0.9) - day.quantile(0.1) > 3650)).item())
 
 
 def _dates(cells: Cells, text: pl.Series, column: str) -> pl.Series:
