@@ -276,3 +276,18 @@ def test_seconds_since_midnight_are_not_spreadsheet_dates(times):
     assert "`format`" in faults(files)[0].message
     trips = read(files, {"tables": {"trips": {"columns": {"depart": {"format": "seconds"}}}}}).tables["trips"]
     assert trips["depart"].floor().to_list() == [480, 1020]
+
+
+@pytest.mark.parametrize(
+    ("depart", "arrive", "expected"),
+    [
+        ("1899-12-30 08:00:00", "1899-12-31 01:40:00", (480, 1540)),
+        ("1899-12-31T08:00:00Z", "1900-01-01T01:40:00Z", (480, 1540)),
+        ("1/0/1900 8:00", "1/1/1900", (480, 1440)),
+        ("25:10:00", "1/1/1900 1:40", (1510, 1540)),
+        ("1900-01-01 08:00:00", "1900-01-01 08:30:00", (480, 510)),
+    ],
+)
+def test_a_base_date_is_taken_off_a_clock_time(depart, arrive, expected):
+    trips = read(trip(depart, arrive)).tables["trips"]
+    assert trips.select("date", "exact", "depart", "arrive").row(0) == (None, False, *expected)

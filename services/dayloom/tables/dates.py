@@ -15,6 +15,14 @@ ORDERS = ("dmy", "mdy", "ymd")
 _YEARS = range(1901, 2200)
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)}
+# Their numbers in rising order, since they are written in every order. Excel calls 31 December the 0th of January.
+_BASE_DATES: dict[tuple[int, ...], int] = {
+    (12, 30, 1899): 0,
+    (12, 31, 1899): 1,
+    (0, 1, 1900): 1,
+    (1, 1, 1900): 2,
+    (1, 2, 1900): 3,
+}
 _CLOCK = (
     r"(?i)^(?<hour>[0-9]{1,2})(?:[:h](?<minute>[0-5][0-9])(?::(?<second>[0-5][0-9](?:[.,][0-9]+)?))?)?"
     r"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<utc>z|utc|gmt)?"
@@ -58,6 +66,11 @@ def readings(text: str) -> dict[str, date]:
     if found and (len(words[0]) == 4 or any(word in _MONTHS for word in words)):
         return dict.fromkeys(ORDERS, next(iter(found.values())))
     return found
+
+
+def days_after_base(text: str) -> int | None:
+    """For the dates that programs put before a bare clock time: the days after 30 December 1899."""
+    return _BASE_DATES.get(tuple(sorted(int(number) for number in re.findall(r"[0-9]+", text[:20]))))
 
 
 def orders_shown(texts: Collection[str]) -> set[str]:

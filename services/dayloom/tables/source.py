@@ -7,8 +7,8 @@ from functools import cached_property
 import polars as pl
 
 from dayloom.schema import column_name
-from dayloom.tables.dates import ORDERS, orders_shown, split_timestamps
-from dayloom.tables.fields import FIELDS, OPEN_TABLES
+from dayloom.tables.dates import ORDERS, days_after_base, orders_shown, split_timestamps
+from dayloom.tables.fields import FIELDS, OPEN_TABLES, TIME_FIELDS
 from dayloom.tables.layout import Column, Layout, Table
 from dayloom.tables.numbers import are_codes, marks_shown
 from dayloom.tables.sheet import BLOCK_CELLS, FILE, Sheet
@@ -116,6 +116,19 @@ class Source:
             cells.filter(cells.str.contains(r"^\D*\d\d?[-/. ]+\d\d?[-/. ]+\d\d")) for cells in self._scan(self.used)
         )
         return orders_shown({text for cells in dated for text in split_timestamps(cells)[0].drop_nulls().unique()})
+
+    @cached_property
+    def base_day(self) -> int:
+        """Which of the base dates stands for the day itself in these files: the earliest. Later ones pass 24:00."""
+        names = [self.main_column(field, spec) for field, spec in self.present.items() if field in TIME_FIELDS]
+        days = set[int | None]()
+        for cells in self._scan([name for name in names if name]):
+            # Excel shows no date before 24:00, and its day 0 is 31 December.
+            days |= {
+                1 if text is None else days_after_base(text)
+                for text in split_timestamps(cells.drop_nulls())[0].unique()
+            }
+        return min((day for day in days if day is not None), default=1)
 
     def holds_codes(self, name: str) -> bool:
         """Whether a column, over all of its blocks, holds codes that only look like numbers."""

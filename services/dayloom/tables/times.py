@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from dayloom.tables.cells import Cells
-from dayloom.tables.dates import read_clocks, read_counted, read_iso, readings, split_timestamps
+from dayloom.tables.dates import days_after_base, read_clocks, read_counted, read_iso, readings, split_timestamps
 from dayloom.tables.numbers import divided, plain_numbers
 from dayloom.tables.spelling import blank, translate
 
@@ -108,12 +108,28 @@ def _parse(cells: Cells, text: pl.Series, column: str, unreadable: str, *, epoch
 
     date_text, clock_text = split_timestamps(blank(text, stamps.is_not_null()))
     dates, clocks = _calendar(cells, date_text, column), read_clocks(clock_text)
+    if epochs and not dates.count() and date_text.count():
+        date_text, clocks = _without_base_dates(cells, date_text, clock_text, clocks)
     bad = (date_text.is_not_null() & dates.is_null()) | (clock_text.is_not_null() & clocks["seconds"].is_null())
-    bad |= text.is_not_null() & stamps.is_null() & date_text.is_null() & clock_text.is_null()
+    bad |= text.is_not_null() & stamps.is_null() & date_text.is_null() & clocks["seconds"].is_null()
     cells.refuse(bad, column, unreadable, text)
     return moments.with_columns(
         blank(moments[part.name].fill_null(part), bad) for part in (dates.alias("date"), *clocks)
     )
+
+
+def _without_base_dates(
+    cells: Cells, date_text: pl.Series, clock_text: pl.Series, clocks: pl.DataFrame
+) -> tuple[pl.Series, pl.DataFrame]:
+    """Reads a time on a spreadsheet's base date as a clock time, whatever zone it was given on the way."""
+    days = translate(date_text, days_after_base, pl.Int64())
+    if not days.count():
+        return date_text, clocks
+    based = days.is_not_null()
+    seconds = (
+        clocks["seconds"].set(based & clock_text.is_null(), 0) + (days - cells.source.base_day).fill_null(0) * 86_400
+    )
+    return blank(date_text, based), clocks.with_columns(seconds=seconds, offset=blank(clocks["offset"], based))
 
 
 def _calendar(cells: Cells, text: pl.Series, column: str) -> pl.Series:
