@@ -85,3 +85,21 @@ def test_a_clock_time_after_midnight_goes_where_the_trips_join_up(rows, second_d
     diary = uploaded({"trips": trips})
     assert outcomes(diary) == {1: chain("H 20:00 R"), 2: second_day}
     assert repairs(diary).keys() - {"assumed_home_start", "carried_over"} == {code}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"trips": "person_id,depart,arrive,purpose\na,8:00,8:30,W\na,17:00,17:30,H"},
+        {"episodes": "person_id,start,end,activity\na,0:00,8:00,H\na,8:00,17:00,W\na,17:00,24:00,H"},
+    ],
+)
+def test_clock_times_with_no_day_column_are_day_one(files):
+    assert outcomes(uploaded(files)) == {1: WORKDAY}
+
+
+def test_a_record_with_no_time_or_day_is_left_out_until_a_correction():
+    blank = {"trips": TWO_DATES["trips"] + "\na,,,H"}
+    diary = uploaded(blank, blank)
+    assert (outcomes(diary), repairs(diary)["no_day"]) == ({1: WORKDAY, 2: SHOPPING}, 1)
+    assert "no_day" not in repairs(uploaded(blank, TWO_DATES | {"mode": "replace"}))

@@ -47,7 +47,9 @@ def test_faults_are_capped():
     ("files", "cause"),
     [
         ({"movement": "person_id,time,steps\n1,2024-03-14 08:00,5"}, "belongs in a sensor dataset"),
-        ({"trips": "person_id,depart,arrive,purpose\n1,8:00,9:00,W"}, "has no day"),
+        ({"trips": "person_id,day,depart,arrive,purpose\n1,,8:00,9:00,W"}, "has no day"),
+        ({"trips": "person_id,weekday,depart,arrive,purpose\n1,1,8:00,9:00,W\n1,2,7:00,7:30,W"}, "has no day"),
+        ({"trips": "person_id,DayNo,depart,arrive,purpose\n1,1,8:00,9:00,W\n1,2,7:00,7:30,W"}, "has no day"),
         ({"trips": "person_id,depart,arrive,purpose\n1,2024-03-14 8:00,9:00,W"}, "has a date and the other has none"),
         ({"trips": "person_id,depart,arrive,purpose\n1,2024-03-14,,W\n1,2024-03-15,,H"}, "no time of day"),
         ({"persons": "person_id,age,Age\n1,2,3"}, "more than one column"),

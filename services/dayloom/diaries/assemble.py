@@ -9,6 +9,7 @@ from dayloom.diaries.diary import DAYS_SCHEMA, Diary, DiarySettings
 from dayloom.diaries.episodes import chains_from_episodes
 from dayloom.diaries.ledger import REJECTIONS, REPAIRS, Ledger
 from dayloom.diaries.repairs import ROW, codes
+from dayloom.diaries.survey_days import split_dayless
 from dayloom.diaries.timeline import chains_from_trips
 from dayloom.native import SCHEMAS, Tables, conform
 from dayloom.quality import Quality
@@ -26,8 +27,13 @@ def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
     ids = pl.concat([listed["person_id"], recorded]).unique().sort()
     persons = ids.to_frame().join(listed, on="person_id", how="left", maintain_order="left")
 
+    dayless = {}
+    for name in ("episodes", "trips"):
+        given[name], dayless[name] = split_dayless(given[name])
     calendar = number_days(ids, given, settings.turn_minute)
     ledger = Ledger(calendar.days, settings.grid)
+    for rows in dayless.values():
+        ledger.count("no_day", rows.height, rows.select("person_id", "date").sort("person_id"))
     ledger.count("stray_day", calendar.strays.height, calendar.strays)
     ledger.count("unplaced_date", calendar.unplaced.height, calendar.unplaced)
     days = _with_day_table(calendar.days, calendar.tables["days"], settings, ledger)

@@ -29,6 +29,8 @@ REPAIRS = {
     "early_start": "A trip before the day's turn was read as the morning of its own date, as the other records show. "
     "If days run from midnight, create the dataset with a turn_minute of 0, or set turn_hour to 0 in a layout.",
     "midnight_crossing": "A record ended before it began and was read as crossing midnight.",
+    "no_day": "A record had no time, day or date, and was left out. "
+    "If it is real, send its day again with mode=replace.",
     "no_departure": "A trip had no departure time, so its arrival time was used.",
     "end_ignored": "An arrival or end was missing, reversed or absurd. The activity runs until the next one starts.",
     "repeated": "A record repeated another's start and activity, and was dropped.",

@@ -5,6 +5,7 @@ import polars as pl
 from dayloom.diaries.corrections import RECORDS, displaced
 from dayloom.diaries.diary import DiarySettings
 from dayloom.diaries.matching import PERSON_DAY, with_day_keys
+from dayloom.diaries.survey_days import split_dayless
 from dayloom.errors import InvalidInputError
 from dayloom.native import SCHEMAS, UNSENT, Mode, Tables, conform, replace_by_key
 from dayloom.quality import EXAMPLES, Finding
@@ -33,6 +34,7 @@ def merge_with_notes(
     old = {name: conform(name, stored[name]).select(*SCHEMAS[name]) for name in _TABLES if name in stored}
     new = {name: _conformed(name, sent[name]) for name in _TABLES if name in sent}
     notes: list[Finding] = []
+    dayless = _set_aside(old, new, mode)
     if old and new:
         old, new = map(dict, with_day_keys(old, new, settings.turn_minute, replacing=mode == "replace"))
         if mode == "replace":
@@ -42,7 +44,7 @@ def merge_with_notes(
 
     merged = dict(stored)
     for name in _TABLES:
-        if parts := [tables[name].select(*SCHEMAS[name]) for tables in (old, new) if name in tables]:
+        if parts := [tables[name].select(*SCHEMAS[name]) for tables in (old, new, dayless) if name in tables]:
             merged[name] = _without_repeats(pl.concat(parts)) if name in new else parts[0]
     if "persons" in sent:
         merged["persons"] = replace_by_key(stored.get("persons"), _one_row_each(sent["persons"]), ["person_id"])
@@ -55,6 +57,20 @@ def _conformed(name: str, table: pl.DataFrame) -> pl.DataFrame:
     if UNSENT not in table:
         table = table.with_columns(pl.lit(" ".join(SCHEMAS[name].keys() - table.columns)).alias(UNSENT))
     return conform(name, table).select(*SCHEMAS[name], UNSENT)
+
+
+def _set_aside(old: dict[str, pl.DataFrame], new: dict[str, pl.DataFrame], mode: Mode) -> Tables:
+    """Takes out the records that are on no day. Any correction of their person's records displaces the stored ones."""
+    dayless: dict[str, pl.DataFrame] = {}
+    for name in RECORDS:
+        if name in old:
+            old[name], dayless[name] = split_dayless(old[name])
+            if mode == "replace" and name in new:
+                dayless[name] = dayless[name].join(new[name], on="person_id", how="anti")
+        if name in new:
+            new[name], rows = split_dayless(new[name])
+            dayless[name] = pl.concat([dayless.get(name, rows.clear()), rows])
+    return {name: rows for name, rows in dayless.items() if rows.height}
 
 
 def _by_key(name: str, stored: pl.DataFrame, sent: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -16,6 +16,13 @@ def start_minute(records: pl.DataFrame) -> pl.Expr:
     return pl.coalesce("depart", "arrive") if "depart" in records else pl.col("start")
 
 
+def split_dayless(records: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The records that can be put on a day, and those with no day, date or time."""
+    times = ("depart", "arrive") if "depart" in records else ("start", "end")
+    dayless = records.select(pl.all_horizontal(pl.col("day", "date", *times).is_null())).to_series()
+    return (records.filter(~dayless), records.filter(dayless)) if dayless.any() else (records, records.clear())
+
+
 def with_survey_days(tables: Tables, turn_minute: int) -> dict[str, pl.DataFrame]:
     """Adds `survey_date`, and to trips and episodes `early`: it starts before the turn and stays on its own date.
 

@@ -1,5 +1,7 @@
 """Rows of trips, episodes, chains and days."""
 
+import re
+
 import polars as pl
 
 from dayloom.diaries.diary import DiarySettings
@@ -14,6 +16,7 @@ from dayloom.tables.spelling import blank
 from dayloom.tables.times import in_zone, read_dates, read_moments
 
 LAST_DAY = 3660
+_DAY_WORDS = "day|dat[eu]|dow|tag|jour|dia|fecha"
 
 
 def read_trips(cells: Cells, grid: Grid) -> pl.DataFrame:
@@ -102,6 +105,15 @@ def _minutes(moments: pl.DataFrame) -> pl.Series:
     return divided((moments["seconds"] * 1000).round(), 60_000)
 
 
+def _is_one_day(cells: Cells, rows: pl.DataFrame) -> bool:
+    """Whether a file of clock times has nothing that could tell one of a person's days from another."""
+    if cells.has("day") or cells.has("date") or rows["date"].count() or rows["day"].count():
+        return False
+    unread = [cells.column(name) for name in cells.source.unused if re.search(_DAY_WORDS, name)]
+    signs = (rows.select("person_id", sign=sign).drop_nulls().unique() for sign in (rows["weekday"], *unread))
+    return not any(sign["person_id"].is_duplicated().any() for sign in signs)
+
+
 def _timed(cells: Cells, start: str, end: str) -> pl.DataFrame:
     """Person-days with the two times in minutes, as `native.py` describes."""
     first, last = _local(cells, start), _local(cells, end)
@@ -130,11 +142,15 @@ def _timed(cells: Cells, start: str, end: str) -> pl.DataFrame:
     rows = rows.with_columns(
         date=pl.coalesce("date", "first_date", "last_date"), dated=pl.col("date").is_not_null() & ~repeats
     )
+    if _is_one_day(cells, rows):
+        rows = rows.with_columns(day=pl.lit(1, pl.Int32))
+        cells.log.note("one_day", rows.height, {"file": cells.source.first.file})
     message = (
-        "The row has no day. Use full timestamps, or fill in a `day` or `date` column. "
-        'For a one-day survey, put "day": {"value": 1} in a layout.'
+        "The row has no day. Use full timestamps, or fill in a `day` or `date` column. If another column holds the "
+        'day, name it in a layout; for a one-day survey, put "day": {"value": 1} there.'
     )
-    cells.refuse(_unplaced(cells, rows), cells.origin(start), message, most=3)
+    timed = rows["first"].is_not_null() | rows["last"].is_not_null()
+    cells.refuse(_unplaced(cells, rows) & timed, cells.origin(start), message, most=1)
 
     def since_date(time: str) -> pl.Expr:
         return pl.col(time) + (pl.col(f"{time}_date") - pl.col("date")).dt.total_days().fill_null(0) * MINUTES_PER_DAY

@@ -17,6 +17,7 @@ _NOTES = {
     "missing_codes": "Cells that hold a code for no answer were read as blank.",
     "label_case": "Labels that differ only in case were given one spelling.",
     "person_from_file": "Files with no person column gave their names to their persons.",
+    "one_day": "Records with clock times and no day or date column were read as day 1.",
     "imputed_chains": "Chains whose source is `imputed` were left blank, so that they do not pass for reported days.",
     "blank_records": "Sensor records with no time or no reading were left out.",
     "household_not_sent": "Persons got no household attributes from this batch, since their household is not in it. "
