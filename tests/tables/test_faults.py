@@ -81,3 +81,9 @@ def test_a_key_may_repeat_only_with_the_same_row(table, kind, header, row, other
     [fault] = faults(first | {f"{table}-b": f"{header}\n{row}\n{other}"}, kind=kind)
     assert (fault.file, fault.row, fault.column) == (f"{table}-b.csv", 3, header.split(",")[-1])
     assert f"row 2 of {table}-a.csv" in fault.message
+
+
+def test_files_that_a_preset_reads_are_told_its_name():
+    files = {"trips": "hhno,pno,day,deptm,arrtm,dpurp\n1,1,1,480,510,1"}
+    assert "`--layout daysim`" in faults(files)[0].message
+    assert "preset" not in faults({"trips": "who,when\n1,2"})[0].message

@@ -14,12 +14,14 @@ from dayloom.tables.cells import Cells
 from dayloom.tables.checks import header_faults, named_by_files
 from dayloom.tables.diary_tables import read_chains, read_days, read_episodes, read_trips
 from dayloom.tables.fields import OPEN_TABLES
+from dayloom.tables.fitting import preset_advice
 from dayloom.tables.households import with_households
 from dayloom.tables.keyed import combine, distinct_rows
 from dayloom.tables.layout import Layout
 from dayloom.tables.limits import Budget, ReadLimits
 from dayloom.tables.log import Log
 from dayloom.tables.people import read_households, read_ids, read_persons, with_one_spelling
+from dayloom.tables.profile import group_sheets
 from dayloom.tables.routing import known_names, open_sheets, route
 from dayloom.tables.selection import Filters, records
 from dayloom.tables.sensor_tables import read_features, read_movement, read_screen, read_sleep
@@ -56,7 +58,11 @@ def read_batch(
     are joined to earlier persons, and a batch whose files cover different rows does not blank the cells between them.
     """
     layout, log = layout or Layout(), Log()
-    sources = route(open_sheets(uploads, layout, known_names(layout), Budget(limits), log), kind, layout, log)
+    opened = open_sheets(uploads, layout, known_names(layout), Budget(limits), log)
+    sources = route(opened, kind, layout, log)
+    foreign = not layout.tables and (log.faults or any(map(header_faults, sources)))
+    advice = preset_advice(group_sheets(opened), kind) if foreign else None
+    del opened
     if not sources and not log.faults:
         raise InvalidInputError("The batch holds no table. Send a file for each table, named after it.")
     _check_width(sources, limits)
@@ -75,7 +81,7 @@ def read_batch(
     for column in ("person_id", "household_id"):
         log.faults += lost_zeros(column, sent, list((stored or {}).items()))
     tables = _finish(pieces, layout, stored or {}, log)
-    log.raise_faults()
+    log.raise_faults(advice)
     if not tables:
         raise InvalidInputError("No row is left after the layout's filters and blank records. Check both.")
     return Batch(tables, log.notes)

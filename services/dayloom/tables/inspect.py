@@ -1,6 +1,5 @@
 """A look at a user's files: what they hold, which layout reads them, and what an upload would make of them."""
 
-import glob
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,10 +14,10 @@ from dayloom.sensors import merge as sensor_merge
 from dayloom.sensors.assemble import build_sensor_days
 from dayloom.sensors.schema import SensorSettings
 from dayloom.tables.batch import read_batch
-from dayloom.tables.checks import header_faults
 from dayloom.tables.draft import Draft, guess_table
 from dayloom.tables.fields import FIELDS
-from dayloom.tables.layout import Layout, preset_names, resolve_layout
+from dayloom.tables.fitting import all_presets, best_preset
+from dayloom.tables.layout import Layout, resolve_layout
 from dayloom.tables.limits import Budget, ReadLimits
 from dayloom.tables.log import Log
 from dayloom.tables.profile import ColumnProfile, Profile, profile_sheets
@@ -69,13 +68,13 @@ def inspect_files(
     """
     diary, sensor, limits = diary or DiarySettings(), sensor or SensorSettings(), limits or ReadLimits()
     given = resolve_layout(layout) or Layout()
-    presets = {name: resolve_layout(name) or Layout() for name in preset_names()}
+    presets = all_presets()
     known = set[str]().union(*map(known_names, (given, *presets.values())))
     profiles = profile_sheets(open_sheets(uploads, given, known, Budget(limits), Log()))
 
     spec, preset, draft = given.model_dump(exclude_defaults=True), None, Draft(diary.grid)
     if not given.tables:
-        if fitting := _best_preset(profiles, presets):
+        if fitting := best_preset(profiles, presets):
             preset, spec = fitting["extends"], fitting | spec
         else:
             for profile in profiles:
@@ -101,32 +100,6 @@ def inspect_files(
     except InvalidInputError as error:
         report.faults = error.faults or [Fault(message=error.detail)]
     return report
-
-
-def _best_preset(profiles: Sequence[Profile], presets: Mapping[str, Layout]) -> dict[str, Any] | None:
-    """The preset that reads the most columns, if that is more than are native, with any file names it needs."""
-    best, most = None, sum(_columns_read(profile, profile.table_named(Layout()), Layout()) for profile in profiles)
-    for name, preset in presets.items():
-        read, tables = 0, dict[str, Any]()
-        for profile in profiles:
-            if is_ignored(profile.names[0], preset):
-                continue
-            named = profile.table_named(preset)
-            table = named or max(preset.tables, key=lambda table: _columns_read(profile, table, preset))
-            columns = _columns_read(profile, table, preset) if table in preset.tables else 0
-            if columns and not named:
-                patterns = tables.setdefault(table, {"files": list(preset.tables[table].files)})["files"]
-                patterns += map(glob.escape, profile.patterns)
-            read += columns
-        if read > most:
-            best, most = {"extends": name} | ({"tables": tables} if tables else {}), read
-    return best
-
-
-def _columns_read(profile: Profile, table: str | None, layout: Layout) -> int:
-    if table is None or header_faults(source := profile.source(table, layout)):
-        return 0
-    return len(set(source.used))
 
 
 def _inspected(profile: Profile, layout: Layout) -> InspectedFile:

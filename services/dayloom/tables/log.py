@@ -61,8 +61,10 @@ class Log:
         except InvalidInputError as error:
             self.faults += error.faults
 
-    def raise_faults(self) -> None:
+    def raise_faults(self, advice: str | None = None) -> None:
+        """`advice` is for the batch as a whole, and goes with the first fault, which is the one always shown."""
         if self.faults:
-            raise InvalidInputError.of(
-                sorted(self.faults[:MAX_FAULTS], key=lambda fault: (fault.file or "", fault.row or 0))
-            )
+            first, *rest = sorted(self.faults[:MAX_FAULTS], key=lambda fault: (fault.file or "", fault.row or 0))
+            if advice:
+                first = first.model_copy(update={"message": f"{first.message} {advice}"})
+            raise InvalidInputError.of([first, *rest])

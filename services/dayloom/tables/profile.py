@@ -32,7 +32,7 @@ class ColumnProfile(Document):
 
 
 @dataclass(frozen=True)
-class Profile:
+class Header:
     """Sheets with one header that seem to be of one table."""
 
     names: list[str]
@@ -40,10 +40,6 @@ class Profile:
     patterns: list[str]
     """Names that between them cover every sheet."""
     sheets: list[Sheet]
-    rows: int
-    columns: list[ColumnProfile]
-    sample: pl.DataFrame
-    """The first rows, with a column for each of `columns`."""
 
     def source(self, table: str, layout: Layout) -> Source:
         return Source(table, layout, dict(enumerate(self.sheets)), {})
@@ -52,7 +48,19 @@ class Profile:
         return next(filter(None, (table_named(name, layout) for name in self.names)), None)
 
 
+@dataclass(frozen=True)
+class Profile(Header):
+    rows: int
+    columns: list[ColumnProfile]
+    sample: pl.DataFrame
+    """The first rows, with a column for each of `columns`."""
+
+
 def profile_sheets(opened: Sequence[tuple[File, list[Sheet]]]) -> list[Profile]:
+    return [_profile(header) for header in group_sheets(opened)]
+
+
+def group_sheets(opened: Sequence[tuple[File, list[Sheet]]]) -> list[Header]:
     groups: dict[tuple[object, ...], list[tuple[list[str], Sheet]]] = {}
     for file, sheets in opened:
         for sheet in sheets:
@@ -60,11 +68,16 @@ def profile_sheets(opened: Sequence[tuple[File, list[Sheet]]]) -> list[Profile]:
             if any(map(column_name, sheet.header)):
                 key = (table_named(names[0], Layout()), *map(column_name, sheet.header))
                 groups.setdefault(key, []).append((names, sheet))
-    return [_profile(group) for group in groups.values()]
+    return [_header(group) for group in groups.values()]
 
 
-def _profile(group: list[tuple[list[str], Sheet]]) -> Profile:
-    sheets, log = [sheet for _, sheet in group], Log()
+def _header(group: list[tuple[list[str], Sheet]]) -> Header:
+    shared = [name for name in group[0][0] if all(name in names for names, _ in group)]
+    return Header(group[0][0], shared[:1] or sorted({names[0] for names, _ in group}), [sheet for _, sheet in group])
+
+
+def _profile(header: Header) -> Profile:
+    sheets, log = header.sheets, Log()
     source = Source("persons", Layout(), dict(enumerate(sheets)), {})
     headers = {
         str(position): name.strip().lstrip("^* ")
@@ -81,9 +94,7 @@ def _profile(group: list[tuple[list[str], Sheet]]) -> Profile:
             sample, rows = sample.vstack(frame.head(max(_SAMPLE_ROWS - rows, 0))), rows + frame.height
             for column, cells in zip(columns, frame, strict=True):
                 _count(column, cells.drop_nulls())
-    shared = [name for name in group[0][0] if all(name in names for names, _ in group)]
-    patterns = shared[:1] or sorted({names[0] for names, _ in group})
-    return Profile(group[0][0], patterns, sheets, rows, columns, sample)
+    return Profile(header.names, header.patterns, sheets, rows, columns, sample)
 
 
 def _count(column: ColumnProfile, cells: pl.Series) -> None:
