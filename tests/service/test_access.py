@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from dayloom.sensors.simulate import simulate_sensors
 from tests.service.backstage import unpacked
 from tests.service.server import Caller, problem
 
@@ -147,6 +148,14 @@ def test_every_answer_with_a_person_in_it_is_in_the_audit_log(world):
         assert (entry["key_id"], entry["route"]) == (key_id, f"GET {template}")
     assert {entry["person_id"] for entry in log.values()} > {None}
     assert dict(responses)["/v1/imputations/{id}/time-use"].headers["X-Request-Id"] not in log
+
+
+@pytest.mark.only_on("embedded")
+def test_the_same_few_people_in_two_waves_are_still_few(api):
+    tables = simulate_sensors(5, days=30).tables
+    model = api.run("fit", datasets=[api.new_dataset(name, "sensor", **tables) for name in "ab"], day_types=2)
+    with api.new_key("read-aggregates") as analyst:
+        assert [each.get("withheld") for each in analyst.read(model["url"])["day_types"]] == [True, True]
 
 
 def test_logs_and_rows_hold_no_key_and_logs_no_person(server, world, backstage):

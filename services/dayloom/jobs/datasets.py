@@ -1,8 +1,6 @@
 """A dataset's stored form: the native tables as they were merged, and the days and persons built from them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TypeVar
 
 import polars as pl
 
@@ -22,8 +20,6 @@ from dayloom.store.rows import Dataset
 
 DAYS, PERSONS = "built-days", "built-persons"
 _TABLE_PART_ROWS = 2_000_000
-
-Data = TypeVar("Data", Diary, SensorDays)
 
 
 class DatasetSummary(Document):
@@ -89,22 +85,6 @@ def load_diary(work: Work, name: str) -> Diary:
 def load_sensor_days(work: Work, name: str) -> SensorDays:
     dataset = work.dataset(name)
     return SensorDays(*_days_and_persons(work, dataset), SensorSettings.model_validate(dataset.settings))
-
-
-def pooled(parts: Sequence[Data]) -> Data:
-    """Several datasets as one. Their ids are kept apart, since two surveys may both have a person 1."""
-    if len(parts) == 1:
-        return parts[0]
-
-    def stacked(frames: Sequence[pl.DataFrame], *ids: str) -> pl.DataFrame:
-        prefixed = (
-            frame.with_columns((f"{index:02}/" + pl.col(name)).alias(name) for name in ids)
-            for index, frame in enumerate(frames)
-        )
-        return pl.concat(prefixed, how="diagonal")
-
-    days = stacked([part.days for part in parts], "person_id")
-    return replace(parts[0], days=days, persons=stacked([part.persons for part in parts], "person_id", "household_id"))
 
 
 def require_days(dataset: Dataset) -> None:

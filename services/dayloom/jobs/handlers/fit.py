@@ -4,8 +4,9 @@ import polars as pl
 
 from dayloom.diaries.model import DiaryModel, fit_diary_model
 from dayloom.diaries.model_schema import DiaryFitOptions
-from dayloom.jobs.datasets import load_diary, load_sensor_days, pooled
+from dayloom.jobs.datasets import load_diary, load_sensor_days
 from dayloom.jobs.models import MODEL, TYPE_SUPPORT
+from dayloom.jobs.pooling import pooled, unpooled
 from dayloom.jobs.specs import FitSpec
 from dayloom.jobs.work import Work
 from dayloom.sensors.model import SensorModel, fit_sensor_model
@@ -21,6 +22,8 @@ def run(spec: FitSpec, work: Work) -> None:
     work.progress("saving", 1.0)
     writer = work.writer()
     writer.add_state(MODEL, model.to_state())
+    # Waves of a panel hold the same people, so an id counts once, however many datasets it is in.
+    typed_days = typed_days.with_columns(unpooled(pl.col("person_id", "household"), len(spec.dataset_names())))
     support = _support(typed_days, len(model.summary.day_types))
     work.save_result("model", spec, model.summary, writer, more={TYPE_SUPPORT: support})
 
