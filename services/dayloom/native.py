@@ -27,7 +27,14 @@ _PLACED = {**_PERSON_DAY, "exact": pl.Boolean(), "dated": pl.Boolean(), "turn_mi
 # `offset_minutes` is the offset that the time, or an interval's start, was written with.
 _ZONED = {"utc": pl.Boolean(), "offset_minutes": pl.Int16()}
 _INSTANT = {"person_id": pl.String(), "time": pl.Datetime("us"), **_ZONED}
-_INTERVAL = {"person_id": pl.String(), "start": pl.Datetime("us"), "end": pl.Datetime("us"), **_ZONED}
+_INTERVAL = {
+    "person_id": pl.String(),
+    "start": pl.Datetime("us"),
+    "end": pl.Datetime("us"),
+    **_ZONED,
+    # By how many minutes the end's offset exceeds the start's.
+    "clock_change": pl.Int16(),
+}
 
 SCHEMAS: dict[str, dict[str, pl.DataType]] = {
     # Unlike the rest, these two hold only the columns that were sent: then attributes as text, features as floats.
@@ -57,8 +64,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "z": pl.Float64(),
         "source": pl.String(),
     },
-    # `clock_change` is by how many minutes the end's offset exceeds the start's.
-    "sleep": {**_INTERVAL, "minutes_asleep": pl.Float64(), "clock_change": pl.Int16()},
+    "sleep": {**_INTERVAL, "minutes_asleep": pl.Float64()},
     "sleep_minutes": {**_INSTANT, "asleep": pl.Boolean(), "log": pl.String()},
     "screen": {**_INSTANT, "event": pl.Enum(["on", "off", "lock", "unlock"])},
     "screen_episodes": _INTERVAL,

@@ -113,8 +113,7 @@ def _instants(cells: Cells, *fields: str) -> pl.DataFrame:
         utc = moments["offset"].is_not_null()
         offset = (moments["offset"] // 60).cast(pl.Int16)
         if "utc" in rows.columns:
-            if cells.source.into == "sleep":
-                rows = rows.with_columns(clock_change=(offset - rows["offset_minutes"].fill_null(0)).replace(0, None))
+            rows = rows.with_columns(clock_change=(offset - rows["offset_minutes"].fill_null(0)).replace(0, None))
             message = "One of start and end has a time zone and the other has none. Write both the same way."
             cells.refuse((utc != rows["utc"]) & times.is_not_null() & rows[fields[0]].is_not_null(), origin, message)
         else:
