@@ -43,6 +43,24 @@ def test_clock_times_beside_one_date_run_across_midnight():
     assert (fault.row, "24:30" in fault.message) == (3, True)
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "kept"),
+    [("Unnamed: 0", "201", False), ("...1", "123", False), ("X", "124", False), ("X", "142", True), ("y", "123", True)],
+)
+def test_saved_row_numbers_are_no_feature(name, values, kept):
+    rows = [f"{value},a,2024-03-1{day},5" for day, value in enumerate(values)]
+    table = read({"features": "\n".join([f"{name},person_id,date,mood", *rows])}, kind="sensor").tables["features"]
+    assert set(table.columns) - {"person_id", "date", "mood"} == ({name.lower()} if kept else set())
+
+
+def test_a_date_may_be_its_midnight_in_unix_time_but_no_other_instant():
+    text = "person_id,date,mood\na,{},5"
+    assert (
+        str(read({"features": text.format(1704067200000)}, kind="sensor").tables["features"]["date"][0]) == "2024-01-01"
+    )
+    assert "not a date" in faults({"features": text.format(1704085200000)}, kind="sensor")[0].message
+
+
 def test_blank_records_are_counted_and_repeats_are_kept():
     batch = read({"movement": f"person_id,time,steps\n1,{EVENING},5\n1,{EVENING},5\n1,,5\n1,{MORNING},"}, kind="sensor")
     assert batch.tables["movement"]["steps"].to_list() == [5, 5]

@@ -1,5 +1,6 @@
 """The sheets of one table that share a header, read as one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -13,6 +14,9 @@ from dayloom.tables.layout import Column, Layout, Table
 from dayloom.tables.numbers import are_codes, marks_shown
 from dayloom.tables.sheet import BLOCK_CELLS, FILE, Sheet
 from dayloom.tables.spelling import loose, tidy
+
+_INDEX_NAME = re.compile(r"unnamed:_\d+(\.\d+)?|\.\.\.\d+|_*index_level_\d+_*")
+_USUAL_INDEX_NAME = re.compile(r"x(\.\d+)?|index|level_0")
 
 
 class Source:
@@ -82,7 +86,17 @@ class Source:
         reserved = {*self.wanted, *(("day", "weekday", "household_id") if self.into == "features" else ())}
         # A column that is only consulted, as in `cases`, is still an attribute or feature of its own.
         read = [name for field, spec in self.present.items() for name in (self.main_column(field, spec), *spec.join)]
-        return [name for name in self._without(filter(None, read)) if keep and name not in reserved]
+        unread = self._without(filter(None, read))
+        return [name for name in unread if keep and name not in reserved and not self._holds_row_numbers(name)]
+
+    def _holds_row_numbers(self, name: str) -> bool:
+        """As a feature, the row numbers that pandas and R save would pass for a trend in time."""
+        if _INDEX_NAME.fullmatch(name):
+            return True
+        if not _USUAL_INDEX_NAME.fullmatch(name) or (block := next(self.blocks(), None)) is None:
+            return False
+        numbers = block[self.find(name)[0]].drop_nulls().cast(pl.Int64, strict=False)
+        return not numbers.has_nulls() and len(numbers) > 2 and bool((numbers.diff() > 0).all())
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         """The rows with their `FILE`. Small files are gathered, since each block has a fixed cost."""

@@ -101,7 +101,10 @@ def _parse(cells: Cells, text: pl.Series, column: str, unreadable: str, *, epoch
     if text.str.contains("[+-][01][0-9]:[0-5][0-9]$").all() and (stamps := read_iso(text.str.head(-6))) is not None:
         return _from_stamps(stamps).with_columns(read_clocks("00:00" + text.str.tail(6))["offset"])
     counted = read_counted(text)
-    stamps = counted["stamp"] if epochs else blank(counted["stamp"], counted["offset"].is_not_null())
+    stamps = counted["stamp"]
+    if not epochs:
+        # pandas writes a date to JSON as its midnight in UTC. The date of any other instant depends on a zone.
+        stamps = blank(stamps, counted["offset"].is_not_null() & (stamps != stamps.dt.truncate("1d")))
     moments = _from_stamps(stamps).with_columns(counted["offset"])
     if stamps.null_count() == text.null_count():
         return moments
