@@ -46,11 +46,7 @@ def population_of(
 
     saw_day_without_trips: whether the survey recorded any such day. By default it is judged from the chains.
     """
-    pieces: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
-    for shard in reduced:
-        for name, array in shard.items():
-            pieces[name].append(array)
-    arrays = {name: _joined(parts) for name, parts in pieces.items()}
+    arrays = _joined(reduced)
     if not arrays or not len(arrays["person"]):
         raise InvalidInputError("There are no days to estimate from. Send some diaries first.")
 
@@ -200,13 +196,15 @@ def _sampled(memberships: NDArray[np.uint16], draws: int, rng: np.random.Generat
     return np.stack([(edges[:, :-1] <= point).sum(axis=1, dtype=np.uint16) for point in points], axis=1)
 
 
-def _joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
-    """Concatenates, freeing each part as it goes, so that a large array is never held twice."""
-    parts[:] = [part for part in parts if len(part)] or parts[:1]
-    whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
-    end = len(whole)
-    while parts:
-        part = parts.pop()
-        whole[end - len(part) : end] = part
-        end -= len(part)
-    return whole
+def _joined(shards: Iterable[Arrays]) -> Arrays:
+    """Concatenates into buffers that grow in place, so that the shards and their sum are never both held."""
+    buffers, examples = defaultdict[str, bytearray](bytearray), Arrays()
+    for shard in shards:
+        for name, array in shard.items():
+            buffers[name] += array.tobytes()
+            # An empty array may not know how many draws the others have.
+            if len(array) or name not in examples:
+                examples[name] = array
+    return {
+        name: np.frombuffer(buffers[name], like.dtype).reshape(-1, *like.shape[1:]) for name, like in examples.items()
+    }
