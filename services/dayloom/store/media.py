@@ -1,13 +1,15 @@
 """Where objects are kept. Their checksums, and what an outage means, are left to `Objects`."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO
 
 from obstore.store import LocalStore, ObjectStore, from_url
+
+_BLOCK_BYTES = 2**23
 
 
 class Bucket:
@@ -31,8 +33,11 @@ class Bucket:
     def get(self, key: str) -> bytes:
         return bytes(self._store.get(key).bytes())
 
-    def stream(self, key: str) -> Iterable[bytes]:
-        return self._store.get(key).stream(2**22)
+    def blocks(self, key: str) -> Iterator[bytes]:
+        """By ranges, since obstore's own stream reads a folder's files several times as slowly."""
+        size = self._store.head(key)["size"]
+        for start in range(0, size, _BLOCK_BYTES):
+            yield bytes(self._store.get_range(key, start=start, end=min(start + _BLOCK_BYTES, size)))
 
     def written_at(self, prefix: str) -> dict[str, datetime]:
         return {entry["path"]: entry["last_modified"] for page in self._store.list(prefix) for entry in page}

@@ -55,7 +55,7 @@ class Objects:
         """A copy in a nameless temporary file, which the system pages in and out, and frees with the map."""
         with tempfile.TemporaryFile() as file:
             with _verifying(part) as saw:
-                for block in self._medium.stream(part["key"]):
+                for block in self._medium.blocks(part["key"]):
                     saw(block)
                     file.write(block)
                 file.flush()
