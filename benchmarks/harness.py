@@ -61,12 +61,15 @@ def warm(client):
 
 
 class PeakMemory:
-    """The largest resident size that the gateway, and any one worker process, reach within the block."""
+    """The largest resident size that the gateway, and any one worker process, reach within the block.
+
+    `gateway_own` leaves out pages that are mapped from files, which the system takes back when it needs them.
+    """
 
     def __init__(self, server):
         self._gateway, self._done = psutil.Process(server.process.popen.pid), threading.Event()
         self._workers = server.process.descendants
-        self.gateway = self.worker = 0
+        self.gateway = self.gateway_own = self.worker = 0
 
     def __enter__(self):
         self._thread = threading.Thread(target=self._watch)
@@ -81,8 +84,9 @@ class PeakMemory:
         return f"worker {self.worker / 1e9:.2f} GB, gateway {self.gateway / 1e9:.2f} GB"
 
     def _watch(self):
-        while not self._done.wait(0.1):
-            self.gateway = max(self.gateway, self._gateway.memory_info().rss)
+        while not self._done.wait(0.05):
+            held = self._gateway.memory_info()
+            self.gateway, self.gateway_own = max(self.gateway, held.rss), max(self.gateway_own, held.rss - held.shared)
             for process in self._workers():
                 with suppress(psutil.NoSuchProcess):
                     self.worker = max(self.worker, process.memory_info().rss)

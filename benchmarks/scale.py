@@ -1,5 +1,7 @@
 """A million synthetic days, and a million trips, through HTTP."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -74,9 +76,12 @@ def _queries(server, client, model, imputation):
         return [weeks["weight"].groupby([weeks["income"], slot]).sum() for slot in letters.T]
 
     url, theirs = f"{imputation.url}/time-use", timed(with_pandas)[0]
+    with PeakMemory(server) as before:
+        time.sleep(0.2)
     with PeakMemory(server) as memory:
         first = timed(lambda: client.get(url, by="borough"))[0]
-    row("time use by group, first query", f"{seconds(first)}; gateway {memory.gateway / 1e9:.2f} GB")
+    held = [f"{each.gateway / 1e9:.2f} GB, {each.gateway_own / 1e9:.2f} not from files" for each in (memory, before)]
+    row("time use by group, first query", f"{seconds(first)}; gateway {held[0]}", f"before it {held[1]}")
     took = median_seconds(lambda _: client.get(url, by="income"), 5)
     row(
         "time use by group",
