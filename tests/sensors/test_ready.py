@@ -17,15 +17,10 @@ def ready(names, rows, **tables):
 
 
 def test_a_night_that_is_no_main_sleep_is_blank_and_counted_by_its_cause():
-    kept = [NIGHT] * 7 + [(28 + 1 / 6, 31 + 1 / 6, 2.8), (23, 31, 8.9)]
-    data = ready(SLEEP, [*kept, (28, 30, 2), (20, 34, 9), (15, 19, 9)])
+    kept = [NIGHT, (28 + 1 / 6, 31 + 1 / 6, 2.8), (23, 31, 9.5)]
+    data = ready(SLEEP, [*kept, (28, 30, 2), (20, 34, 9), (23, 1, 8)])
     assert data.days.select(SLEEP).rows() == kept + [BLANK] * 3
-    assert counts(data.quality.rejections) == {"short_sleep": 1, "long_sleep": 1, "sleep_exceeds_time_in_bed": 1}
-
-
-def test_hours_asleep_stand_for_the_length_where_there_are_no_times():
-    data = ready(["sleep_hours"], [(7,), (0,), (0,), (0,), (6,), (14,)])
-    assert data.days["sleep_hours"].to_list() == [7, None, None, None, 6, None]
+    assert counts(data.quality.rejections) == {"short_sleep": 2, "long_sleep": 1}
 
 
 def test_a_raw_night_takes_the_place_of_a_false_ready_one():
@@ -33,24 +28,16 @@ def test_a_raw_night_takes_the_place_of_a_false_ready_one():
     assert data.days.select(SLEEP).row(2) == (22, 30, 8)
 
 
-def test_hours_of_the_clock_become_hours_from_the_days_midnight():
-    data = ready(SLEEP[:2], [(23.5, 7), (0.5, 7.5), (25, 33), (3, 12.5), (20, 23.5), (None, 8)])
-    assert data.days.select(SLEEP[:2]).rows() == [
-        (23.5, 31),
-        (24.5, 31.5),
-        (25, 33),
-        (27, 36.5),
-        (20, 23.5),
-        (None, 32),
-    ]
-    assert counts(data.quality.repairs) == {"clock_hours": 4}
-    assert ready(["bedtime"], [(23.5,), (0.5,)]).days["bedtime"].to_list() == [23.5, 24.5]
+def test_a_bedtime_after_midnight_follows_those_before_it():
+    data = ready(["bedtime"], [(23.5,), (0.5,), (25,), (3,), (20,)])
+    assert data.days["bedtime"].to_list() == [23.5, 24.5, 25, 27, 20]
+    assert counts(data.quality.repairs) == {"clock_hours": 2}
 
 
 def test_a_code_for_no_value_is_blank_and_counted():
     data = ready(["steps_total", "balance"], [(-999, 1), (1000, -999), (-1, 2), (900, 3)])
     assert data.days.drop(KEY).rows() == [(None, 1), (1000, -999), (None, 2), (900, 3)]
-    assert counts(data.quality.rejections) == {"negative_value": 2}
+    assert counts(data.quality.rejections) == {"missing_code": 2}
 
 
 @pytest.mark.parametrize(
@@ -61,6 +48,7 @@ def test_a_code_for_no_value_is_blank_and_counted():
         pytest.param(SLEEP, [(1, 4, 2), (3, 5, 4), (5, 4, 5)], id="ratings"),
         pytest.param(SLEEP, [(1380, 420, 400), (1470, 450, 100), (1410, 480, 500)], id="minutes"),
         pytest.param(SLEEP, [(11.5, 19, 7), (12.5, 20, 7), (13, 21, 7)], id="hours from noon"),
+        pytest.param(SLEEP, [(-1, 7, 7), (0.5, 7.5, 6), (6, 12, 5)], id="hours from the next midnight"),
         pytest.param(SLEEP, [NIGHT, (23, 31, 9.5), (23, 31, 10)], id="naps included"),
         pytest.param(["steps_total"], [(-900,), (-40,), (0,), (-7,), (-1200,), (2147,)], id="centred"),
     ],

@@ -24,7 +24,9 @@ def merge_batch(stored: Tables, sent: Tables, *, mode: Mode, settings: SensorSet
             # Files with different columns may each hold a part of one row.
             rows = sent[name].group_by(key, maintain_order=True).agg(pl.all().last(ignore_nulls=True))
             merged[name] = replace_by_key(stored.get(name), rows, key)
-    person_zones(merged.get("persons"))
+    if "features" not in merged:
+        # Checked before any raw record needs them. Ready features never do.
+        person_zones(merged.get("persons"))
     for names in SENSORS:
         old, new = ({name: tables[name] for name in names if name in tables} for tables in (stored, sent))
         if old and new:

@@ -41,8 +41,8 @@ def new_points(
     lacking = np.isnan(values)
     complete = is_complete(values)
     reasons = [
-        f"The day lacks {', '.join(np.compress(row, features))}. Zero totals, negative codes and nights that are no "
-        "main sleep count as lacking."
+        f"The day lacks {', '.join(np.compress(row, features))}. Zero totals, codes such as -999 and nights that are "
+        "no main sleep count as lacking."
         if row.any()
         else None
         for row in lacking
@@ -68,7 +68,7 @@ def new_points(
 def _cleaned(
     days: pl.DataFrame, history: pl.DataFrame | None, settings: SensorSettings
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The sent and the stored days under a dataset's rules. Together, since one day cannot show a column's unit."""
+    """The sent and the stored days under a dataset's rules. Together, since a time is read beside the others."""
     both = days if history is None else pl.concat([days, history], how="diagonal_relaxed")
     both = blank_zero_days(clean_ready(both, settings, Findings())[0])
     return both.head(days.height).select(days.columns), both.slice(days.height)
