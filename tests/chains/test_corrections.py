@@ -6,6 +6,7 @@ import pytest
 
 from dayloom.diaries.diary import DiarySettings
 from dayloom.diaries.merge import merge_with_notes
+from dayloom.errors import InvalidInputError
 from tests.chains.builders import chain, outcomes
 from tests.chains.files import first_date, stamped, stored_after, uploaded
 from tests.tables.reading import read
@@ -102,8 +103,16 @@ def test_a_correction_by_number_follows_the_day_table():
 
 def test_a_date_that_could_be_any_stored_day_displaces_none():
     chains = {"chains": f"person_id,day,chain\na,1,{WORKDAY}\na,2,{LATE_DAY}"}
-    diary = uploaded(chains, stamped("trips", *FIFTH) | REPLACE)
+    diary = uploaded(chains, stamped("trips", *FIFTH))
     assert (outcomes(diary), diary.quality.rejections[0].code) == ({1: WORKDAY, 2: LATE_DAY}, "unplaced_date")
+    with pytest.raises(InvalidInputError, match="which day 2024-03-05 replaces"):
+        uploaded(chains, stamped("trips", *FIFTH) | REPLACE)
+
+
+def test_a_new_flag_or_count_takes_the_place_of_both():
+    for stored, sent in (("complete\na,1,false", "trip_count\na,1,2"), ("trip_count\na,1,5", "complete\na,1,true")):
+        first, second = ({"days": f"person_id,day,{text}"} for text in (stored, sent))
+        assert outcomes(uploaded(LATE_TRIPS | first, second)) == {1: LATE_DAY}
 
 
 def test_no_trips_displaces_only_a_chain_that_has_some():
@@ -117,7 +126,7 @@ def test_rows_replace_the_columns_that_their_file_has(mode):
     first = {"days": "person_id,day,weekday,complete,trip_count,weight\na,1,6,false,0,1\na,2,7,false,0,1"}
     second = {"days-1": "person_id,day,weight\na,1,2", "days-2": "person_id,day,complete\na,2,"}
     days = stored_after(first, second | mode)["days"].sort("day")
-    assert days.select("weekday", "complete", "trip_count", "weight").rows() == [(6, False, 0, 2), (7, None, 0, 1)]
+    assert days.select("weekday", "complete", "trip_count", "weight").rows() == [(6, False, 0, 2), (7, None, None, 1)]
 
 
 def test_a_new_chain_keeps_its_weekday():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dayloom.errors import InvalidInputError
 from tests.chains.builders import chain, outcomes, repairs
 from tests.chains.files import first_date, stamped, uploaded
 
@@ -58,6 +59,16 @@ def test_dates_meet_day_numbers_where_they_fit_one_way(days, expected):
     assert outcomes(uploaded(TWO_DATES | {"days": f"person_id,day,{days}"})) == expected
 
 
+def test_dates_take_the_earliest_free_days_in_any_order_of_batches():
+    for numbered, third in (
+        ({"days": "person_id,day,complete\na,1,true\na,2,true\na,3,false"}, "incomplete"),
+        ({"chains": f"person_id,day,chain\na,3,{WORKDAY}"}, WORKDAY),
+    ):
+        for batches in ([TWO_DATES | numbered], [TWO_DATES, numbered], [numbered, TWO_DATES]):
+            assert outcomes(uploaded(*batches)) == {1: WORKDAY, 2: SHOPPING, 3: third}
+        assert repairs(uploaded(TWO_DATES | numbered))["assumed_first_day"] == 1
+
+
 def test_dates_that_fit_two_ways_wait_for_a_row_with_both():
     days = {"days": "person_id,day,complete\na,1,false\na,2,true\na,3,true"}
     for diary in (uploaded(TWO_DATES | days), uploaded(TWO_DATES, days)):
@@ -96,6 +107,14 @@ def test_a_clock_time_after_midnight_goes_where_the_trips_join_up(rows, second_d
 )
 def test_clock_times_with_no_day_column_are_day_one(files):
     assert outcomes(uploaded(files)) == {1: WORKDAY}
+
+
+def test_clock_times_with_no_day_are_refused_where_there_are_several_days():
+    work, shop = (f"person_id,depart,arrive,purpose\na,{times}" for times in ("08:00,08:30,W", "10:00,10:30,M"))
+    second_day = {"chains": f"person_id,day,chain\na,2,{WORKDAY}"}
+    for batches in ([{"trips-1": work, "trips-2": shop}], [second_day, {"trips": work}]):
+        with pytest.raises(InvalidInputError, match="no day"):
+            uploaded(*batches)
 
 
 def test_a_record_with_no_time_or_day_is_left_out_until_a_correction():

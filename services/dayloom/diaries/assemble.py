@@ -36,6 +36,7 @@ def build_diary(tables: Tables, settings: DiarySettings) -> Diary:
         ledger.count("no_day", rows.height, rows.select("person_id", "date").sort("person_id"))
     ledger.count("stray_day", calendar.strays.height, calendar.strays)
     ledger.count("unplaced_date", calendar.unplaced.height, calendar.unplaced)
+    ledger.count("assumed_first_day", calendar.guessed.height, calendar.guessed)
     days = _with_day_table(calendar.days, calendar.tables["days"], settings, ledger)
     days, records = _choose_sources(days, calendar.tables, ledger)
     if calendar.unplaced.height:

@@ -26,6 +26,8 @@ class Calendar:
     """person_id, day and date of the days that were left out for lying far from the rest."""
     unplaced: pl.DataFrame
     """The same for the dates that were left out because nothing says which of the numbered days they are."""
+    guessed: pl.DataFrame
+    """person_id, day and date of each first date that could also have been a later day."""
 
 
 def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Calendar:
@@ -34,7 +36,13 @@ def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Cale
     keyed = {name: _keys(table, person_ids) for name, table in tables.items()}
     keys = pl.concat(
         table.group_by(_KEY)
-        .agg(pl.col("weekday").min(), pl.col("claimed").max(), pl.col("trips").sum(), rows=pl.len())
+        .agg(
+            pl.col("weekday").min(),
+            pl.col("claimed").max(),
+            pl.col("trips").sum(),
+            pl.col("taken").any(),
+            rows=pl.len(),
+        )
         .with_columns(rank=rank)
         for rank, table in enumerate(keyed.values())
     ).sort("rank", "rows", "survey_date", descending=[False, True, True])
@@ -56,7 +64,9 @@ def number_days(person_ids: pl.Series, tables: Tables, turn_minute: int) -> Cale
         person_ids.gather(left_out["person"]), "day", "unplaced", date=pl.col("survey_date").cast(pl.Date)
     )
     strays, unplaced = (left_out.filter(unplaced=flag).drop("unplaced") for flag in (False, True))
-    return Calendar(days.insert_column(0, person_ids.gather(person).alias("person_id")), placed, strays, unplaced)
+    days = days.insert_column(0, person_ids.gather(person).alias("person_id"))
+    guessed = kept.filter("guessed").group_by("person").agg(pl.col("row").min())["row"].sort()
+    return Calendar(days, placed, strays, unplaced, days.select("person_id", "day", "date")[guessed])
 
 
 def _keys(table: pl.DataFrame, person_ids: pl.Series) -> pl.DataFrame:
@@ -69,6 +79,7 @@ def _keys(table: pl.DataFrame, person_ids: pl.Series) -> pl.DataFrame:
         person=person,
         claimed=claimed.cast(pl.Int16),
         trips=pl.lit("depart" in table),
+        taken=pl.col("complete").eq_missing(False) if "complete" in table else True,
     )
 
 
@@ -82,7 +93,7 @@ def _placed(table: pl.DataFrame, keys: pl.DataFrame, rows: pl.DataFrame) -> pl.D
 def _numbered(keys: pl.DataFrame) -> pl.DataFrame:
     """Adds `number`, null for a stray or an `unplaced` date. A stated day stands, and a date counts from one."""
     date, number = pl.col("survey_date"), pl.col("number")
-    keys = keys.with_columns(number=pl.col("day").cast(pl.Int64), unplaced=False)
+    keys = keys.with_columns(number=pl.col("day").cast(pl.Int64), unplaced=False, guessed=False)
     if keys["day"].has_nulls():
         pairs = keys.drop_nulls(["day", "survey_date"]).unique(["person", "day"], keep="first")
         stated = pairs.group_by("person", "survey_date").agg(stated=number.min())
@@ -104,7 +115,8 @@ def _aligned(keys: pl.DataFrame) -> pl.DataFrame:
     if numbered.height:
         numbered = _without_strays(numbered, "day", from_zero=True).drop_nulls("day")
         found = leads(dated, numbered).with_columns(has_numbers=True)
-        keys = keys.join(found, on="person", how="left", maintain_order="left")
+        keys = keys.drop("guessed").join(found, on="person", how="left", maintain_order="left")
+        keys = keys.with_columns(pl.col("guessed") & free.is_not_null())
         lead = pl.when("has_numbers").then("lead").otherwise(0)
     counted = free - free.min().over("person") + 1 + lead
     return keys.with_columns(pl.col("number").fill_null(counted), unplaced=free.is_not_null() & lead.is_null())

@@ -24,6 +24,8 @@ REJECTIONS = {
 }
 REPAIRS = {
     "superseded": "The day was sent in several forms. A chain is preferred to episodes, and episodes to trips.",
+    "assumed_first_day": "The person's dates fit their numbered days in several ways, and the earliest was taken. "
+    "If that is wrong, send a row of days with both `day` and `date`.",
     "after_midnight": "A clock time before the day's turn was read as the night at the end of that day. "
     "If days run from midnight, create the dataset with a turn_minute of 0, or set turn_hour to 0 in a layout.",
     "early_start": "A trip before the day's turn was read as the morning of its own date, as the other records show. "

@@ -4,6 +4,7 @@ import polars as pl
 
 from dayloom.diaries.day_numbers import number_days
 from dayloom.diaries.survey_days import with_survey_days
+from dayloom.errors import InvalidInputError
 from dayloom.native import Tables
 
 PERSON_DAY = ["person_id", "day_key"]
@@ -22,7 +23,7 @@ def with_day_keys(old: Tables, new: Tables, turn_minute: int, *, replacing: bool
     if old and new and 0 < sum(table["day"].count() for table in both.values()) < sum(map(len, both.values())):
         new = _with_shown_dates(old, new, turn_minute, replacing=replacing)
         if replacing or {"chains", "days"} & old.keys() & new.keys():
-            numbers = _day_numbers(old, new, turn_minute)
+            numbers = _day_numbers(old, new, turn_minute, replacing=replacing)
     return _keyed(old, numbers), _keyed(new, numbers)
 
 
@@ -46,11 +47,16 @@ def _among(persons: pl.Series) -> pl.Expr:
     return pl.col("person_id").is_in(persons.implode())
 
 
-def _dates(tables: Tables, persons: pl.Series, turn_minute: int) -> pl.DataFrame:
-    """The persons' day numbers and dates, as a diary of these tables has them."""
+def _dates(tables: Tables, persons: pl.Series, turn_minute: int, *, strict: bool = False) -> pl.DataFrame:
+    """The persons' day numbers and dates, as a diary of these tables has them. If `strict`, every date needs one."""
     theirs = {name: table.filter(_among(persons)) for name, table in tables.items()}
-    days = number_days(persons.sort(), theirs, turn_minute).days
-    return days.select("person_id", "day", survey_date="date").drop_nulls()
+    calendar = number_days(persons.sort(), theirs, turn_minute)
+    if strict and calendar.unplaced.height:
+        person, _, date = calendar.unplaced.row(0)
+        raise InvalidInputError(
+            f"Person {person!r} is stored by day number, and nothing says which day {date} replaces. Add `day`."
+        )
+    return calendar.days.select("person_id", "day", survey_date="date").drop_nulls()
 
 
 def _with_shown_dates(old: Tables, new: Tables, turn_minute: int, *, replacing: bool) -> Tables:
@@ -85,7 +91,7 @@ def _with_shown_dates(old: Tables, new: Tables, turn_minute: int, *, replacing: 
     return {name: dated(table) for name, table in joined.items()}
 
 
-def _day_numbers(old: Tables, new: Tables, turn_minute: int) -> pl.DataFrame | None:
+def _day_numbers(old: Tables, new: Tables, turn_minute: int, *, replacing: bool) -> pl.DataFrame | None:
     """The day number of each date, for the persons sent who have rows with a number and rows without."""
     both = {f"new {name}": table for name, table in new.items()} | dict(old)
     persons = _persons(new, pl.lit(True))
@@ -98,5 +104,5 @@ def _day_numbers(old: Tables, new: Tables, turn_minute: int) -> pl.DataFrame | N
     settled = _persons(old, _DAY.is_not_null() & _among(persons) & ~_among(tied))
     found = [_dates(old, settled, turn_minute)] if len(settled) else []
     rest = persons.filter(~persons.is_in(found[0]["person_id"].implode())) if found else persons
-    found += [_dates(both, rest, turn_minute)] if len(rest) else []
+    found += [_dates(both, rest, turn_minute, strict=replacing)] if len(rest) else []
     return pl.concat(found).unique(["person_id", "survey_date"], keep="first")

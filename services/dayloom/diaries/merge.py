@@ -76,8 +76,11 @@ def _set_aside(old: dict[str, pl.DataFrame], new: dict[str, pl.DataFrame], mode:
 def _by_key(name: str, stored: pl.DataFrame, sent: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The stored rows that stay, and the sent rows with the stored values of the columns that they lack."""
     before = sent.select(PERSON_DAY).join(stored.unique(PERSON_DAY), on=PERSON_DAY, how="left", maintain_order="left")
+    lacks = {column: pl.col(UNSENT).cast(pl.String).str.contains(rf"\b{column}\b") for column in SCHEMAS[name]}
+    if name == "days":
+        # These two say together whether a day is whole, so an old one would overrule a new other.
+        lacks |= dict.fromkeys(("complete", "trip_count"), lacks["complete"] & lacks["trip_count"])
     # A blank day or date only says that the row goes by the other.
-    lacks = {column: pl.col(UNSENT).cast(pl.String).str.contains(column, literal=True) for column in SCHEMAS[name]}
     lacks |= dict.fromkeys(("day", "date"), pl.lit(True))
     filled = (pl.coalesce(column, pl.when(lacks[column]).then(before[column])) for column in SCHEMAS[name])
     return stored.join(sent, on=PERSON_DAY, how="anti"), sent.with_columns(filled)

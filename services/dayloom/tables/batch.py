@@ -12,7 +12,7 @@ from dayloom.native import SCHEMAS, Kind, Tables, conform
 from dayloom.quality import Finding
 from dayloom.tables.cells import Cells
 from dayloom.tables.checks import header_faults, named_by_files
-from dayloom.tables.diary_tables import read_chains, read_days, read_episodes, read_trips
+from dayloom.tables.diary_tables import check_one_day, read_chains, read_days, read_episodes, read_trips
 from dayloom.tables.fields import OPEN_TABLES
 from dayloom.tables.fitting import preset_advice
 from dayloom.tables.households import with_households
@@ -81,6 +81,8 @@ def read_batch(
     for column in ("person_id", "household_id"):
         log.faults += lost_zeros(column, sent, list((stored or {}).items()))
     tables = _finish(pieces, layout, stored or {}, log)
+    diaries = (rows for part in (tables, stored or {}) for name, rows in part.items() if "weekday" in SCHEMAS[name])
+    check_one_day(diaries, log)
     log.raise_faults(advice)
     if not tables:
         raise InvalidInputError("No row is left after the layout's filters and blank records. Check both.")

@@ -1,22 +1,25 @@
 """Rows of trips, episodes, chains and days."""
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
 from dayloom.diaries.diary import DiarySettings
+from dayloom.errors import Fault
 from dayloom.grid import MINUTES_PER_DAY, Grid
 from dayloom.native import SCHEMAS, UNSENT
 from dayloom.tables.cells import Cells
 from dayloom.tables.fields import TRUTHS, WEEKDAYS, activity_words
-from dayloom.tables.log import FAULTS_PER_CHECK
+from dayloom.tables.log import FAULTS_PER_CHECK, Log
 from dayloom.tables.numbers import divided
 from dayloom.tables.people import read_ids
+from dayloom.tables.sheet import FILE
 from dayloom.tables.spelling import blank
 from dayloom.tables.times import in_zone, read_dates, read_moments
 
 LAST_DAY = 3660
-_DAY_WORDS = "day|dat[eu]|dow|tag|jour|dia|fecha"
+_DAY_NAME = re.compile(r"(?<!of_)day|date|(?<![a-z])(d|dt|dow|datum|tag|jour|dia|fecha|wave)(?![a-z])")
 
 
 def read_trips(cells: Cells, grid: Grid) -> pl.DataFrame:
@@ -109,9 +112,22 @@ def _is_one_day(cells: Cells, rows: pl.DataFrame) -> bool:
     """Whether a file of clock times has nothing that could tell one of a person's days from another."""
     if cells.has("day") or cells.has("date") or rows["date"].count() or rows["day"].count():
         return False
-    unread = [cells.column(name) for name in cells.source.unused if re.search(_DAY_WORDS, name)]
-    signs = (rows.select("person_id", sign=sign).drop_nulls().unique() for sign in (rows["weekday"], *unread))
+    unread = [cells.column(name) for name in cells.source.unused if _DAY_NAME.search(name)]
+    signs = (
+        rows.select("person_id", sign=sign).drop_nulls().unique()
+        for sign in (rows["weekday"], cells.frame[FILE], *unread)
+    )
     return not any(sign["person_id"].is_duplicated().any() for sign in signs)
+
+
+def check_one_day(tables: Iterable[pl.DataFrame], log: Log) -> None:
+    """Records may go without a day only where the whole dataset, this batch included, has one day for each person."""
+    if not (note := next((each for each in log.notes if each.code == "one_day"), None)):
+        return
+    days = pl.concat(table.select("person_id", "day", "weekday").unique() for table in tables)
+    if (days["day"] > 1).any() or days.drop("day").drop_nulls().unique()["person_id"].is_duplicated().any():
+        message = "The file has no day, and the dataset has several. Add a `day` or `date` column, or use timestamps."
+        log.fault(Fault(file=str(note.examples[0]["file"]), message=message))
 
 
 def _timed(cells: Cells, start: str, end: str) -> pl.DataFrame:

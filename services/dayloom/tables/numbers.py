@@ -42,11 +42,8 @@ def marks_shown(cells: pl.Series) -> set[str]:
 
 
 def are_codes(cells: pl.Series) -> bool:
-    """Whether cells that could be numbers are lists of answers or codes, as 1,10 beside 1,2 is.
-
-    A program writes a column's numbers either without trailing zeros or all with as many decimals.
-    """
-    marked = cells.filter(cells.str.contains("[.,]"))
+    """Whether cells that could be numbers are lists of answers or codes: as numbers, 1,10 and 1,1 would be one."""
+    marked = cells.filter(cells.str.contains("[.,]")).unique()
     if not marked.str.contains("^[1-9][0-9]?[.,][1-9][0-9]?$").all():
         return False
-    return marked.str.ends_with("0").any() and marked.str.contains("[.,].$").any()
+    return marked.str.strip_suffix("0").is_duplicated().any()

@@ -16,7 +16,7 @@ from dayloom.tables.sheet import BLOCK_CELLS, FILE, Sheet
 from dayloom.tables.spelling import loose, tidy
 
 _INDEX_NAME = re.compile(r"unnamed:_\d+(\.\d+)?|\.\.\.\d+|_*index_level_\d+_*")
-_USUAL_INDEX_NAME = re.compile(r"x(\.\d+)?|index|level_0")
+_USUAL_INDEX_NAME = re.compile("x|index")
 
 
 class Source:
@@ -93,7 +93,8 @@ class Source:
         """As a feature, the row numbers that pandas and R save would pass for a trend in time."""
         if _INDEX_NAME.fullmatch(name):
             return True
-        if not _USUAL_INDEX_NAME.fullmatch(name) or (block := next(self.blocks(), None)) is None:
+        leading = all(not header.strip() for header in self.first.header[: int(self.find(name)[0])])
+        if not (leading and _USUAL_INDEX_NAME.fullmatch(name)) or (block := next(self.blocks(), None)) is None:
             return False
         numbers = block[self.find(name)[0]].drop_nulls().cast(pl.Int64, strict=False)
         return not numbers.has_nulls() and len(numbers) > 2 and bool((numbers.diff() > 0).all())

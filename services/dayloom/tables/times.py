@@ -39,7 +39,7 @@ def read_moments(cells: Cells, field: str) -> pl.DataFrame:
     else:
         text = cells.text(field)
         moments = _parse(cells, text, origin, _UNREADABLE)
-        if _are_no_day_counts(text, moments):
+        if _only_look_like_dates(text, moments):
             cells.refuse(moments["date"].is_not_null(), origin, _UNREADABLE, text, most=1)
         if moments["seconds"].is_null().all() and moments["date"].n_unique() > 1:
             message = (
@@ -65,7 +65,7 @@ def in_zone(moments: pl.DataFrame, zone: str) -> pl.DataFrame:
     return moments.with_columns(local[name].fill_null(moments[name]) for name in ("date", "seconds"))
 
 
-def _are_no_day_counts(text: pl.Series, moments: pl.DataFrame) -> bool:
+def _only_look_like_dates(text: pl.Series, moments: pl.DataFrame) -> bool:
     """Whether numbers of the size of a spreadsheet's dates are something else, such as seconds since midnight.
 
     Its timestamps would have times of day, and most would lie within a few years of each other.
