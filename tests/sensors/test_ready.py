@@ -17,7 +17,7 @@ def ready(names, rows, **tables):
 
 
 def test_a_night_that_is_no_main_sleep_is_blank_and_counted_by_its_cause():
-    kept = [NIGHT, (28 + 1 / 6, 31 + 1 / 6, 2.8), (23, 31, 9.5)]
+    kept = [NIGHT, NIGHT, (28 + 1 / 6, 31 + 1 / 6, 2.8), (23, 31, 9.5)]
     data = ready(SLEEP, [*kept, (28, 30, 2), (20, 34, 9), (23, 1, 8)])
     assert data.days.select(SLEEP).rows() == kept + [BLANK] * 3
     assert counts(data.quality.rejections) == {"short_sleep": 2, "long_sleep": 1}
@@ -49,6 +49,7 @@ def test_a_code_for_no_value_is_blank_and_counted():
         pytest.param(SLEEP, [(1380, 420, 400), (1470, 450, 100), (1410, 480, 500)], id="minutes"),
         pytest.param(SLEEP, [(11.5, 19, 7), (12.5, 20, 7), (13, 21, 7)], id="hours from noon"),
         pytest.param(SLEEP, [(-1, 7, 7), (0.5, 7.5, 6), (6, 12, 5)], id="hours from the next midnight"),
+        pytest.param(SLEEP, [(20, 21, 19), (18, 17, 22), (15, 21, 20)], id="scores near 20"),
         pytest.param(SLEEP, [NIGHT, (23, 31, 9.5), (23, 31, 10)], id="naps included"),
         pytest.param(["steps_total"], [(-900,), (-40,), (0,), (-7,), (-1200,), (2147,)], id="centred"),
     ],

@@ -31,11 +31,17 @@ def clean_ready(days: pl.DataFrame, settings: SensorSettings, findings: Findings
     findings.add("clock_hours", days.filter(pl.any_horizontal(False, *wrapped.values())).select(KEY))
     days = days.with_columns(pl.when(late).then(pl.col(name) + 24).otherwise(name) for name, late in wrapped.items())
     if {"bedtime", "wake_time"} <= set(days.columns):
-        in_hours = _BEDTIME.is_between(12, 36) & _WAKE_TIME.is_between(0, 48)
-        in_bed = pl.when(in_hours).then((_WAKE_TIME - _BEDTIME).round(6) % 24)
+        in_bed = _hours_in_bed()
         days = blank(days, "short_sleep", dict.fromkeys(SLEEP, in_bed < settings.min_sleep_hours))
         days = blank(days, "long_sleep", dict.fromkeys(SLEEP, in_bed > settings.max_sleep_hours))
     return days, pl.concat(causes)
+
+
+def _hours_in_bed() -> pl.Expr:
+    """By the clock, and null unless most of the person's nights read as hours of a usual sleep."""
+    hours = (_WAKE_TIME - _BEDTIME).round(6) % 24
+    usual = _BEDTIME.is_between(12, 36) & _WAKE_TIME.is_between(0, 48) & hours.is_between(3, 13)
+    return pl.when(usual.mean().over("person_id") > 0.5).then(hours)
 
 
 def _is_wrapped(name: str) -> pl.Expr:
