@@ -6,11 +6,14 @@ from numpy.typing import NDArray
 from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.signatures.schema import Distance
 from dayloom.analysis.signatures.sequences import Indices
+from dayloom.progress import Progress, silent
 
 _BLOCK_ROWS = 32
 
 
-def window_distances(first: Floats, second: Floats, distance: Distance) -> tuple[Floats, Floats]:
+def window_distances(
+    first: Floats, second: Floats, distance: Distance, progress: Progress = silent
+) -> tuple[Floats, Floats]:
     """Takes two windows' signatures (persons, rows, day types). A distance is the mean over rows.
 
     Returns the distances from each first window to each second (persons, persons), and each person's mean
@@ -19,6 +22,7 @@ def window_distances(first: Floats, second: Floats, distance: Distance) -> tuple
     persons, rows, _ = first.shape
     across, within = np.zeros((persons, persons)), np.zeros(persons)
     for row in range(rows):
+        progress("persistence", row / rows)
         (left, left_of), (right, right_of) = _distinct(first[:, row]), _distinct(second[:, row])
         across += _between(left, right, distance).take(right_of, axis=1)[left_of]
         for distinct, index in ((left, left_of), (right, right_of)):

@@ -10,7 +10,7 @@ from dayloom.analysis.signatures.distances import window_distances
 from dayloom.analysis.signatures.schema import KINDS, Persistence, SignatureFigures, SignatureKind, SignatureOptions
 from dayloom.analysis.signatures.sequences import Indices, Sequences
 from dayloom.errors import InvalidInputError
-from dayloom.progress import Progress
+from dayloom.progress import Progress, span
 
 MIN_PERSONS = 3
 _WINDOWS = (3, 135)
@@ -84,9 +84,9 @@ def measure_persistence(
         dealt = random.permuted(np.broadcast_to(places, (options.permutations, len(pool))), axis=1)
         dealt += places * len(pool)
         for step, (kind, distances) in enumerate(measured.items()):
-            progress("persistence", (number + step / len(KINDS)) / len(pools))
+            own = span(progress, *((number + at / len(KINDS)) / len(pools) for at in (step, step + 1)))
             first, second = (_signatures(persons.runs(persons.starts[pool] + at, window), kind) for at in (0, window))
-            across, distances.reference[pool] = window_distances(first, second, options.distance)
+            across, distances.reference[pool] = window_distances(first, second, options.distance, own)
             nearest = across <= across.min(axis=0) + _TIE
             distances.own[pool] = across.diagonal()
             distances.recognised[pool] = nearest.diagonal() / nearest.sum(axis=0)
