@@ -66,5 +66,5 @@ class Log:
         if self.faults:
             first, *rest = sorted(self.faults[:MAX_FAULTS], key=lambda fault: (fault.file or "", fault.row or 0))
             if advice:
-                first = first.model_copy(update={"message": f"{first.message} {advice}"})
+                first = first.model_copy(update={"message": f"{advice} {first.message}"})
             raise InvalidInputError.of([first, *rest])

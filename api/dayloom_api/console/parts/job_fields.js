@@ -94,9 +94,9 @@ export const JOB_FIELDS = {
       field(
         "First group",
         input("first", { placeholder: "Everyone" }),
-        "Conditions separated by semicolons, such as weekend:no; age>=18.",
+        "Conditions separated by semicolons, such as weekend:no; gender:woman.",
       ),
-      field("Second group", input("second", { placeholder: "Everyone" }), "Such as weekend:yes; age>=18."),
+      field("Second group", input("second", { placeholder: "Everyone" }), "Such as weekend:yes. Numbers take ranges, as in age>=18."),
       field(
         "Break down by",
         select("by", [["", "Nothing"], ...[...dataset.attributes, "weekday", "weekend"].map((name) => [name, name])]),

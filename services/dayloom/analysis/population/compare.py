@@ -25,7 +25,7 @@ def compare(
     first: Population, second: Population, options: CompareOptions, rules: Disclosure, progress: Progress = silent
 ) -> Comparison:
     """Both populations must come from one model. They may be the same one, or share households."""
-    _check_comparable(first, second)
+    _check_comparable(first, second, options.by)
     sides = [
         Selection(first, options, options.first_filter, rules),
         Selection(second, options, options.second_filter, rules),
@@ -81,12 +81,15 @@ def _mark_findings(groups: list[ComparedGroup], rate: float) -> list[Change]:
     return tested
 
 
-def _check_comparable(first: Population, second: Population) -> None:
+def _check_comparable(first: Population, second: Population, by: list[str]) -> None:
     if first.grid != second.grid:
         one, other = (population.grid or "sensor days" for population in (first, second))
         raise InvalidInputError(f"The two sides are on different grids: {one}, and {other}. Put both on one grid.")
     if first.day_types != second.day_types:
         raise InvalidInputError("The two sides have different day types. Fit one model and use it for both.")
+    if name := next((name for name in by if (name in first.attributes) != (name in second.attributes)), None):
+        lacking = "second" if name in first.attributes else "first"
+        raise InvalidInputError(f"The {lacking} dataset has no attribute {name!r}. Compare by one that both have.")
 
 
 def _attributes_to_adjust_for(

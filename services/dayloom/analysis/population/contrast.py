@@ -14,6 +14,8 @@ from dayloom.analysis.population.population import Floats, Population
 from dayloom.analysis.population.sample import Sample
 from dayloom.analysis.population.schema import FAMILIES, Change, ComparedGroup, CompareOptions, Disclosure, Measure
 
+_SHARES = ("day_type", "family", "participation")
+
 
 class Contrast:
     def __init__(
@@ -33,6 +35,7 @@ class Contrast:
             }
         names["variety"] = ["all"]
         self._names = [(measure, name) for measure, each in names.items() for name in each]
+        self._most = np.array([1 if measure in _SHARES else np.inf for measure, _ in self._names])
 
     def between(self, samples: Sequence[Sample], name: dict[str, Any]) -> ComparedGroup:
         # Replicates leave out the same households on both sides, so a difference carries their correlation.
@@ -41,7 +44,8 @@ class Contrast:
         first, second = (self._figures(day, jackknife) for day in days)
         change = second - first
         who = self._from_composition(samples, first, second)
-        parts = (jackknife.differences(part, self._confidence) for part in (change, who, change - who))
+        parts = [jackknife.differences(change, self._confidence, self._most)]
+        parts += [jackknife.differences(part, self._confidence) for part in (who, change - who)]
         rows = zip(self._names, first[0], second[0], *parts, jackknife.p_values(change), strict=True)
         changes = [
             Change(
@@ -61,7 +65,7 @@ class Contrast:
         )
         if self.times:
             by_time = self.times.covers @ occupancy(days[1] - days[0], self._columns)
-            answer.share_changes = [jackknife.differences(row, self._confidence) for row in by_time.swapaxes(0, 1)]
+            answer.share_changes = [jackknife.differences(row, self._confidence, 1) for row in by_time.swapaxes(0, 1)]
         return answer
 
     def _linear(self, totals: Floats) -> Floats:

@@ -58,9 +58,12 @@ class Jackknife:
             return [Interval(value=value) for value in share[0]]
         return _intervals(share[0], *self.share_bounds(share, confidence))
 
-    def differences(self, difference: Floats, confidence: float) -> list[Interval]:
+    def differences(self, difference: Floats, confidence: float, most: Floats | float = np.inf) -> list[Interval]:
+        """`most` is the largest difference that is possible, either way."""
         reach = self._critical(confidence) * np.sqrt(self.variance(difference))
-        return _intervals(difference[0], difference[0] - reach, difference[0] + reach)
+        return _intervals(
+            difference[0], np.maximum(difference[0] - reach, -most), np.minimum(difference[0] + reach, most)
+        )
 
     def p_values(self, difference: Floats) -> Floats:
         """Two-sided. NaN where there is nothing to test, as for an activity that neither side ever does."""

@@ -71,6 +71,8 @@ class Selection:
             levels = condition.levels(self._named[condition.name])
             self.whole = Group({}, self._narrowed(self.whole.box, condition.name, levels))
         if self._tables.is_empty(self.whole.box):
+            if named & {"weekday", "weekend"} and not population.days.weekday.any():
+                raise InvalidInputError("No weekday is known in this survey. Send dates, weekdays or day 1's weekday.")
             asked = " and ".join(condition.text for condition in conditions)
             raise InvalidInputError(f"The filter matches no one, or only days of zero weight: {asked}. Widen it.")
 
