@@ -40,13 +40,15 @@ def test_an_idempotency_key_replays_a_job_and_refuses_another(api):
     assert "has no days" in api.ended(submit())["error"]["detail"]
 
 
-def test_too_few_distinct_days_fail_the_fit_with_the_number_needed(api):
+def test_too_few_distinct_days_lower_the_default_and_fail_a_stated_number(api):
     chains = ["H" * slots + "W" * (38 - slots) for slots in range(6)]
     api.new_dataset("d", chains=pl.DataFrame({"person_id": "a", "day": range(1, 7), "chain": chains}))
-    error = api.ended(api.submit("fit", dataset="d"))["error"]
+    error = api.ended(api.submit("fit", dataset="d", day_types=20))["error"]
     assert error["type"] == "urn:dayloom:invalid-input"
     assert "Set day_types to 6 or fewer" in error["detail"]
     assert api.read("/v1/models")["items"] == []
+    model = api.read(api.run("fit", dataset="d")["url"])
+    assert (len(model["day_types"]), "only 6 distinct days" in model["warnings"][0]) == (6, True)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import polars as pl
 from dayloom.analysis.completed import Completed
 from dayloom.diaries.attributes import Attributes, choose_attributes
 from dayloom.diaries.day_type_schema import DayTypeOptions
-from dayloom.diaries.day_types import DayTypes, fit_day_types
+from dayloom.diaries.day_types import FEWEST_CHAINS, DayTypes, fit_day_types
 from dayloom.diaries.diary import DAYS_SCHEMA, Diary
 from dayloom.diaries.imputers.contextual import ContextualImputer, fit_contextual
 from dayloom.diaries.imputers.lagrangian import LagrangianImputer, fit_lagrangian
@@ -107,6 +107,7 @@ def fit_diary_model(diary: Diary, options: DiaryFitOptions, progress: Progress =
     observed, grid = diary.observed, diary.grid
     diarists = diary.persons.join(observed, on="person_id", how="semi")
     attributes, left_out = choose_attributes(diarists, options.attributes)
+    options, lowered = _within_reach(options, observed["chain"].n_unique())
     started = time.perf_counter()
     type_options = DayTypeOptions(**options.model_dump(include=set(DayTypeOptions.model_fields)))
     day_types = fit_day_types(observed["chain"], grid, type_options, span(progress, 0, 0.3))
@@ -132,10 +133,18 @@ def fit_diary_model(diary: Diary, options: DiaryFitOptions, progress: Progress =
         attributes_left_out=left_out,
         day_count=len(observed),
         person_count=observed["person_id"].n_unique(),
-        warnings=blind_spots(panel),
+        warnings=lowered + blind_spots(panel),
         stage_seconds=StageSeconds(day_types=typed - started, imputers=time.perf_counter() - typed),
     )
     return DiaryModel(day_types, attributes, contextual, lagrangian, sampler, summary)
+
+
+def _within_reach(options: DiaryFitOptions, distinct: int) -> tuple[DiaryFitOptions, list[str]]:
+    """Lowers the default number of day types for a survey that has fewer distinct days, with a warning."""
+    if "day_types" in options.model_fields_set or not FEWEST_CHAINS <= distinct < options.day_types:
+        return options, []
+    warning = f"There are only {distinct} distinct days, so that many day types were fitted."
+    return options.model_copy(update={"day_types": distinct}), [warning]
 
 
 def panel_of(days: pl.DataFrame, persons: pl.DataFrame, day_types: DayTypes, attributes: Attributes) -> Panel:

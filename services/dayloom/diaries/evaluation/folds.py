@@ -41,9 +41,10 @@ def deal(diary: Diary, options: EvaluateOptions) -> pl.DataFrame:
     count = named.n_unique()
     needed = max(2 * options.folds, FEWEST_PERSONS)
     if count < needed:
+        remedy = f", or ask for {count // 2} folds or fewer" * (count >= FEWEST_PERSONS)
         raise InvalidInputError(
             f"{options.folds} folds need at least {needed} households with an observed day, and there are "
-            f"{count}. Add households, or ask for five folds or fewer."
+            f"{count}. Add households{remedy}."
         )
     household = np.random.default_rng(options.seed).permutation(count)[named.rank("dense").to_numpy() - 1]
     days_so_far = np.bincount(household, persons["len"].to_numpy()).cumsum()
@@ -57,12 +58,15 @@ def fit_folds(diary: Diary, options: EvaluateOptions, progress: Progress) -> Ite
     days = days.filter(pl.col("status") == "observed")
     persons = dealt.select("person_id").join(diary.persons, "person_id", "left", maintain_order="left")
     household = days["household"].to_numpy()
-    fit = DiaryFitOptions(**options.model_dump(include=set(DiaryFitOptions.model_fields)))
+    fit = DiaryFitOptions(**options.model_dump(include=set(DiaryFitOptions.model_fields), exclude_unset=True))
     for number in range(options.folds):
         own = span(progress, number / options.folds, (number + 1) / options.folds)
         held_out = household % options.folds == number
         training = replace(diary, days=days.filter(~held_out).drop("household"), persons=persons)
-        model = fit_diary_model(training, fit, span(own, 0, FIT_SHARE))
+        try:
+            model = fit_diary_model(training, fit, span(own, 0, FIT_SHARE))
+        except InvalidInputError as error:
+            raise InvalidInputError(f"In the days left to fit on in fold {number + 1}: {error.detail}") from error
         panel = panel_of(days, persons, model.day_types, model.attributes)
         rows = np.flatnonzero(~held_out), np.flatnonzero(held_out)
         yield Fold(model, panel, *rows, household, persons, span(own, FIT_SHARE, 1))
