@@ -111,3 +111,5 @@ class StoredPerson(CompletedPerson):
 class CompletedPersons(Document):
     activities: str
     persons: list[CompletedPerson]
+    warnings: list[str]
+    """What the model could not learn, and which of its attributes were absent or had values that it does not know."""

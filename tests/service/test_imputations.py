@@ -24,6 +24,8 @@ def test_every_day_is_there_and_observed_ones_are_unchanged(survey):
     columns = ["person_id", "day", "chain"]
     assert days.filter(source="observed").select(columns).equals(diary.observed.select(columns))
     assert days.filter(source="imputed").height == diary.days["chain"].null_count() > 0
+    design = days.select("person_id", "household_id", "person_weight").unique(maintain_order=True)
+    assert design.rows() == diary.persons.select("person_id", "household_id", "weight").rows()
 
 
 def test_pages_and_csv_hold_the_same_rows_as_parquet(survey):

@@ -60,6 +60,8 @@ def test_any_pattern_of_missing_days_is_filled(survey, imputer):
         *[(1, 6, "imputed"), (2, 7, "observed"), (4, 2, "observed"), (9, 7, "imputed")],
         *[(1, 1, "imputed"), (6, 6, "imputed")],
     ]
+    absent, unseen = answer["warnings"]
+    assert ("employment" in absent, "age" in absent, "gender" in unseen) == (True, False, True)
     reported = first["days"][1]
     assert reported["chain"] == NOVEL
     assert reported["profile"] == [[letter == activity for activity in "HWSAMLRECNO"] for letter in NOVEL]

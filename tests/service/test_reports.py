@@ -71,6 +71,16 @@ def test_a_comparison_says_what_it_compares(survey):
     assert "survey where weekend:no (first) with survey where weekend:yes" in report(survey.api, comparison["url"])
 
 
+def test_an_imputation_says_what_its_dataset_lacks(survey):
+    api = survey.api
+    api.new_dataset("bare", chains=survey.simulated.diary.observed.select("person_id", "day", "chain"))
+    page = report(api, api.run("impute", dataset="bare", model=survey.model["id"])["url"])
+    assert "No weekday is known" in page
+    assert "bare lacks" in page
+    assert api.read(survey.imputation["url"])["warnings"] == []
+    api.delete("/v1/datasets/bare", params={"cascade": True}).raise_for_status()
+
+
 def test_example_rows_are_for_person_readers(api):
     tables = simulate_diaries(12, seed=1).tables
     api.new_dataset(

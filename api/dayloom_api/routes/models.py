@@ -1,5 +1,6 @@
 """Questions to a stored model, answered at once."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -60,11 +61,13 @@ def predict(caller: Predictor, id: str, body: PredictRequest) -> Response:
 @router.post("/models/{id}/impute", response_model=CompletedPersons)
 def impute(caller: Predictor, id: str, body: ImputeRequest) -> Response:
     """Fills the days that are listed without a chain. Nothing is stored."""
-    _check_size(caller, sum(len(person.days) for person in body.persons) * max(1, body.draws // 10))
+    _check_size(caller, day_count := sum(len(person.days) for person in body.persons))
     model = load_model(caller, id)
     if isinstance(model, SensorModel):
         raise InvalidInputError("This is a sensor model, and only diaries can be imputed. Use a diary model.")
-    grid = model.grid
+    grid, usual = model.grid, Grid()
+    fineness = max(1, round(grid.slots * len(grid.activities) / (usual.slots * len(usual.activities))))
+    _check_size(caller, day_count, fineness * max(1, body.draws // 10))
     _check_diarists(body.persons, grid)
     days = pl.DataFrame(
         [row for person in body.persons for row in _day_rows(person)],
@@ -75,14 +78,15 @@ def impute(caller: Predictor, id: str, body: ImputeRequest) -> Response:
     completed = model.complete(days, persons, imputer=body.imputer, draws=body.draws, seed=body.seed)
     documents = person_documents(day_rows(completed, grid, body.draws), completed.profiles, grid)
     by_id = {document["person_id"]: document for document in documents}
-    return json_response({"activities": grid.activities, "persons": [by_id[each.person_id] for each in body.persons]})
+    answers = [by_id[each.person_id] for each in body.persons]
+    warnings = [*model.summary.warnings, *model.attributes.warnings_for(persons)]
+    return json_response({"activities": grid.activities, "persons": answers, "warnings": warnings})
 
 
-def _check_size(caller: Caller, items: int) -> None:
-    if items > (limit := caller.store.settings.max_items):
-        raise TooLargeError(
-            f"A request may hold {limit:,} days, each counted once for every ten draws. Split it, or submit a job."
-        )
+def _check_size(caller: Caller, days: int, cost: int = 1) -> None:
+    if days > (limit := caller.store.settings.max_items // cost):
+        given = " with this grid and these draws" * (cost > 1)
+        raise TooLargeError(f"A request may hold {limit:,} days{given}. Split it, or submit a job.")
 
 
 def _check_diarists(persons: Sequence[Diarist], grid: Grid) -> None:
@@ -113,9 +117,13 @@ def _day_rows(person: Diarist) -> list[tuple[Any, ...]]:
 def _attributes(persons: Sequence[Diarist], names: Sequence[str]) -> pl.DataFrame:
     """Spelled as they would be had they come in a file."""
     given = [{column_name(name): value for name, value in (person.attributes or {}).items()} for person in persons]
-    columns = {name: [(spell(each.get(name)) or "").strip() or None for each in given] for name in names}
+    columns = {name: [_label(each.get(name)) for each in given] for name in names}
     columns["person_id"] = [person.person_id for person in persons]
     return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+
+
+def _label(value: object) -> str | None:
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", (spell(value) or "").strip()) or None
 
 
 def _predict_sensor_days(caller: Caller, model: SensorModel, body: PredictRequest) -> list[dict[str, Any]]:

@@ -3,12 +3,14 @@
 The report modules are imported where they are used, since the gateway should not wait for Altair to start.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from math import ceil
 from typing import Annotated, Any, Literal
 
+import anyio
 import polars as pl
 from fastapi import Depends, Query, Response
 from fastapi.responses import HTMLResponse
@@ -21,6 +23,7 @@ from dayloom.analysis.selection_schema import Selection
 from dayloom.analysis.signatures.schema import SignatureSummary
 from dayloom.diaries.evaluation.schema import Evaluation
 from dayloom.diaries.model_schema import DiaryModelSummary
+from dayloom.errors import TooManyError
 from dayloom.jobs.datasets import DAYS
 from dayloom.jobs.erasures import ErasureSummary
 from dayloom.jobs.imputations import ImputationSummary
@@ -39,8 +42,20 @@ from dayloom_api.routes.populations import load_population
 from dayloom_api.routing import resource_router
 from dayloom_api.views import Json, dataset_view, result_view, rules_for
 
+_AT_ONCE, _MOST_WAITING = 2, 50
+_turns = anyio.Semaphore(_AT_ONCE)
+
+
+async def _take_turn() -> AsyncIterator[None]:
+    """Reports take seconds. They wait here, where they hold none of the threads that other requests need."""
+    if _turns.statistics().tasks_waiting >= _MOST_WAITING:
+        raise TooManyError(f"{_MOST_WAITING} reports are waiting to be drawn. Try again shortly.")
+    async with _turns:
+        yield
+
+
 router = resource_router("reports")
-router.dependencies.append(Depends(wait_for_imports))
+router.dependencies += [Depends(_take_turn, scope="function"), Depends(wait_for_imports)]
 
 _SYNTHETIC = "synthetic-"
 _DEFAULT_BREAKDOWNS, _MOST_TRIED = 4, 8
@@ -119,7 +134,7 @@ def _imputation(
         imputed=ask(source="imputed") if summary.imputed_day_count else None,
         breakdowns=dict(answers if by else islice(telling, _DEFAULT_BREAKDOWNS)),
     )
-    return imputation_report(completion, source)
+    return _warning_of(summary.warnings, imputation_report(completion, source))
 
 
 def _signature(caller: AggregateReader, id: str) -> Report:
@@ -158,7 +173,8 @@ def _comparison(caller: AggregateReader, id: str) -> Report:
         " where ".join(filter(None, [name, " and ".join(result.spec.get(key, ()))]))
         for name, key in ((source.datasets[0], "first_filter"), (source.datasets[-1], "second_filter"))
     )
-    return comparison_report(Comparison.model_validate(view), source, (first, second), _descriptions(caller, result))
+    report = comparison_report(Comparison.model_validate(view), source, (first, second), _descriptions(caller, result))
+    return _warning_of(view["warnings"], report)
 
 
 def _erasure(caller: AggregateReader, id: str) -> Report:
@@ -201,6 +217,10 @@ def _source(caller: Caller, names: Sequence[str], reference: str, created_at: da
         name for name in names if name.startswith(_SYNTHETIC) or first_ids.get(name, "").startswith(_SYNTHETIC)
     ]
     return Source(names, synthetic, reference, created_at)
+
+
+def _warning_of(warnings: Sequence[str], report: Report) -> Report:
+    return replace(report, cautions=[*warnings, *report.cautions])
 
 
 def _open_types(model_view: Json) -> list[Json]:

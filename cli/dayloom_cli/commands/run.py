@@ -56,6 +56,8 @@ def run(
         say(describe_dataset(uploaded), err=as_json)
         model = client.run("fit", **(fit_options | {"dataset": name}))
         result = client.run("impute" if uploaded["kind"] == "diary" else "signature", dataset=name, model=model.id)
+        for warning in client.get(result.url).get("warnings", ()):
+            say(f"Warning: {warning}", err=True)
         save_table(client, f"{result.url}/days", output)
         if report:
             save_report(client, result.url, report)

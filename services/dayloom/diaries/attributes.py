@@ -57,6 +57,18 @@ class Attributes:
                 codes[:, column] = attribute.encode(persons.get_column(attribute.name).cast(pl.String))
         return codes
 
+    def warnings_for(self, persons: pl.DataFrame) -> list[str]:
+        """Names what counts as unknown, since a misspelt attribute or value would otherwise go unnoticed."""
+        absent, unseen = [], []
+        for attribute, codes in zip(self.used, self.encode(persons).T, strict=True):
+            given = persons[attribute.name].count() if attribute.name in persons.columns else 0
+            if not given:
+                absent.append(attribute.name)
+            elif np.count_nonzero(codes) < given:
+                unseen.append(attribute.name)
+        causes = {"The model could also use": absent, "Rare or unseen values count as unknown in": unseen}
+        return [f"{cause} these attributes: {', '.join(names)}." for cause, names in causes.items() if names]
+
     def to_state(self) -> State:
         return State(values={"used": [asdict(attribute) for attribute in self.used]})
 

@@ -11,6 +11,7 @@ from dayloom.schema import ColumnName, Document
 ImputerName = Literal["contextual", "lagrangian"]
 MAX_ATTRIBUTES = 40
 MAX_DRAWS = 1000
+NO_WEEKDAYS = "No weekday is known, so weekends are imputed like other days. Give dates, weekdays or day 1's weekday."
 
 
 class DiaryFitOptions(DayTypeOptions):

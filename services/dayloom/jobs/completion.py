@@ -7,7 +7,7 @@ import polars as pl
 from dayloom.analysis.population.build import DRAWS, Arrays, population_of, reduce_days
 from dayloom.analysis.population.population import Population
 from dayloom.diaries.diary import DiarySettings
-from dayloom.diaries.model_schema import ImputerName
+from dayloom.diaries.model_schema import NO_WEEKDAYS, ImputerName
 from dayloom.jobs import datasets
 from dayloom.jobs.imputations import write_block
 from dayloom.jobs.models import MODEL, diary_model_in
@@ -64,6 +64,19 @@ def complete_dataset(
     return population, stored
 
 
+def completion_warnings(dataset: Dataset, model: Result, population: Population) -> list[str]:
+    """The model's own, and what this dataset lacks that the model could have used."""
+    if population.observed_count == len(population.days.person):
+        return []
+    warnings: list[str] = [*model.document["warnings"], *[NO_WEEKDAYS] * (not population.days.weekday.any())]
+    used = model.document["attributes"]
+    if absent := set(used) - set(dataset.document["attributes"]):
+        warnings.append(
+            f"{dataset.name} lacks {len(absent)} of the model's {len(used)} attributes, which count as unknown."
+        )
+    return list(dict.fromkeys(warnings))
+
+
 def run_shard(inputs: Contents, options: Json, writer: ContentWriter, progress: Progress) -> None:
     asked, model, days = Completion(**options), diary_model_in(inputs), inputs.table(datasets.DAYS)
     persons = inputs.persons(datasets.PERSONS, days["person_id"].unique().to_list())
@@ -73,7 +86,7 @@ def run_shard(inputs: Contents, options: Json, writer: ContentWriter, progress: 
         diarists = persons.join(block, on="person_id", how="semi", maintain_order="left")
         completed = model.complete(block, diarists, imputer=asked.imputer, draws=draws, seed=asked.seed)
         if asked.keep_days:
-            write_block(writer, completed, model.grid, asked.draws)
+            write_block(writer, completed, diarists, model.grid, asked.draws)
         writer.add_state(_REDUCED, State(arrays=reduce_days(completed, diarists["person_id"], model.grid)))
         done += block.height
 

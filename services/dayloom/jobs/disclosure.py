@@ -13,6 +13,8 @@ class StoredComparison(Comparison):
     min_households: int
     attributes: list[str]
     """Those that it was grouped, filtered or adjusted by."""
+    warnings: list[str]
+    """What the imputer could not know or learn."""
 
 
 def tenant_disclosure(store: Store, tenant_id: str) -> Disclosure:

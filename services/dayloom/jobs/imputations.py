@@ -16,6 +16,8 @@ from dayloom.store.contents import Contents, ContentWriter
 
 DAYS, PROFILES, POPULATION = "days", "profiles", "population"
 _COLUMNS = ("person_id", "day", "source", "day_type", "chain", "date", "weekday", "weight", "membership")
+_DESIGN = ("person_weight", "household_id")
+"""What someone with only the export needs for weighted estimates and their errors."""
 _IS_IMPUTED = pl.col("source") == "imputed"
 
 
@@ -28,6 +30,8 @@ class ImputationSummary(Document):
     day_count: int
     observed_day_count: int
     imputed_day_count: int
+    warnings: list[str]
+    """What the imputer could not know or learn."""
 
 
 def day_rows(completed: Completed, grid: Grid, draws: int) -> pl.DataFrame:
@@ -53,9 +57,11 @@ def stacked_draws(days: pl.DataFrame, draws: int) -> pl.DataFrame:
     )
 
 
-def write_block(writer: ContentWriter, completed: Completed, grid: Grid, draws: int) -> None:
+def write_block(writer: ContentWriter, completed: Completed, persons: pl.DataFrame, grid: Grid, draws: int) -> None:
     """Parts are small because reading one person means reading, and checking, a whole part."""
-    writer.add_sorted(DAYS, day_rows(completed, grid, draws), rows=2000)
+    design = persons.select("person_id", "household_id", person_weight="weight")
+    days = day_rows(completed, grid, draws).join(design, on="person_id", how="left", maintain_order="left")
+    writer.add_sorted(DAYS, days.select(*_COLUMNS[:-1], *_DESIGN, pl.exclude(*_COLUMNS[:-1], *_DESIGN)), rows=2000)
     # As bytes, which Parquet reads far faster than 418 numbers a row.
     profiles = pl.Series("profile", [profile.tobytes() for profile in completed.profiles.astype("<f4")], pl.Binary)
     writer.add_sorted(PROFILES, completed.days.filter(_IS_IMPUTED).select("person_id").hstack([profiles]), rows=250)
@@ -75,7 +81,10 @@ def person_documents(days: pl.DataFrame, imputed_profiles: NDArray[np.float32], 
     rows = [
         row | {"membership": membership, "profile": profile}
         for row, membership, profile in zip(
-            days.drop("membership").iter_rows(named=True), days["membership"].to_numpy(), profiles, strict=True
+            days.drop("membership", *_DESIGN, strict=False).iter_rows(named=True),
+            days["membership"].to_numpy(),
+            profiles,
+            strict=True,
         )
     ]
     return [

@@ -4,12 +4,10 @@ import base64
 import json
 import subprocess
 import sys
-import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 _SECONDS = 120
-_TURNS = threading.BoundedSemaphore(2)
 
 
 class Images(NamedTuple):
@@ -38,8 +36,7 @@ def draw_apart(specs: Sequence[dict[str, Any]], png_scale: float) -> list[Images
     if not specs:
         return []
     command, job = [sys.executable, "-P", "-m", __name__], json.dumps([specs, png_scale]).encode()
-    with _TURNS:
-        child = subprocess.run(command, input=job, capture_output=True, timeout=_SECONDS, check=True)
+    child = subprocess.run(command, input=job, capture_output=True, timeout=_SECONDS, check=True)
     return [Images(*each) for each in json.loads(child.stdout)]
 
 

@@ -27,7 +27,8 @@ _THEME: dict[str, Any] = {
     "font": "Liberation Sans, Arial, Helvetica, sans-serif",
     # The page describes each chart. Labels for each mark would double its size and put data into expressions.
     "aria": False,
-    "padding": {"left": 1, "top": 4, "right": 8, "bottom": 4},
+    # The left leaves room for labels in a wider font, where the reader has none of those.
+    "padding": {"left": 18, "top": 4, "right": 8, "bottom": 4},
     "view": {"stroke": None},
     "text": {"color": INK, "fontSize": 11},
     "title": {"anchor": "start", "color": INK, "fontSize": 15, "offset": 12, "subtitleColor": MUTED, "limit": 800}

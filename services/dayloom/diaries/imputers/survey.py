@@ -5,6 +5,7 @@ import polars as pl
 
 from dayloom.diaries.diary import Diary
 from dayloom.diaries.imputers.panel import SATURDAY, Panel, with_weekdays
+from dayloom.diaries.model_schema import NO_WEEKDAYS
 
 MAX_DAYS = 60_000
 """About as many as a network meets in training, so more would only cost time."""
@@ -29,7 +30,7 @@ def blind_spots(panel: Panel) -> list[str]:
             "Few days have another from the same person, so how a person's days are alike is assumed, not learned."
         )
     if not panel.weekday.any():
-        warnings.append("No weekday is known, so weekends are imputed like other days. Give dates or weekdays.")
+        warnings.append(NO_WEEKDAYS)
     elif (panel.weekday >= SATURDAY).sum() < FEWEST_EXAMPLES:
         warnings.append("Hardly any weekend day was reported, so imputed weekends look like weekdays.")
     return warnings

@@ -5,7 +5,7 @@ from dayloom.analysis.population.compare import compare
 from dayloom.analysis.population.dimensions import DAY_DIMENSIONS, Condition
 from dayloom.analysis.population.population import Population
 from dayloom.analysis.population.schema import CompareOptions
-from dayloom.jobs.completion import Completion, complete_dataset
+from dayloom.jobs.completion import Completion, complete_dataset, completion_warnings
 from dayloom.jobs.datasets import load_sensor_days
 from dayloom.jobs.disclosure import StoredComparison, tenant_disclosure
 from dayloom.jobs.models import load_sensor_model
@@ -26,11 +26,17 @@ def run(spec: CompareSpec, work: Work) -> None:
     rules = tenant_disclosure(work.store, work.job.tenant_id).model_copy(update={"published": None})
     comparison = compare(sides[0], sides[-1], spec.options(CompareOptions), rules, span(work.progress, 0.7, 1))
     filtered = [Condition.parse(text).name for text in (*spec.first_filter, *spec.second_filter)]
+    warnings = [
+        warning
+        for name, side in zip(names, sides, strict=True)
+        for warning in completion_warnings(work.dataset(name), model, side)
+    ]
     stored = StoredComparison(
         **dict(comparison),
         min_persons=rules.min_persons,
         min_households=rules.min_households,
         attributes=sorted({*spec.by, *filtered, *comparison.adjusted_for} - set(DAY_DIMENSIONS)),
+        warnings=[] if comparison.source == "observed" else list(dict.fromkeys(warnings)),
     )
     work.save_result("comparison", spec, stored)
 

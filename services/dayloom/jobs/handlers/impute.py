@@ -1,6 +1,6 @@
 """Fills a dataset's missing days and stores them for queries."""
 
-from dayloom.jobs.completion import Completion, complete_dataset
+from dayloom.jobs.completion import Completion, complete_dataset, completion_warnings
 from dayloom.jobs.imputations import POPULATION, ImputationSummary
 from dayloom.jobs.specs import ImputeSpec
 from dayloom.jobs.work import Work
@@ -23,5 +23,6 @@ def run(spec: ImputeSpec, work: Work) -> None:
         day_count=days,
         observed_day_count=observed,
         imputed_day_count=days - observed,
+        warnings=completion_warnings(dataset, model, population),
     )
     work.save_result("imputation", spec, summary, writer)
