@@ -48,13 +48,10 @@ class Backstage:
         for key in self.keys(caller):
             # A job that has just ended may be deleting its scratch objects.
             with suppress(FileNotFoundError):
-                stored[key] = unpacked(self.read(key))
+                stored[key] = unpacked(key, self.read(key))
         return stored
 
 
-def unpacked(content):
-    return (
-        pl.read_parquet(content).select(pl.exclude(pl.Binary)).write_json().encode()
-        if content[:4] == b"PAR1"
-        else content
-    )
+def unpacked(key, content):
+    read = {"parquet": pl.read_parquet, "arrows": pl.read_ipc_stream}.get(key.rpartition(".")[2])
+    return read(content).write_json().encode() if read else content

@@ -1,6 +1,5 @@
 """An imputation's stored form, and completed persons as callers read them."""
 
-from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -61,16 +60,19 @@ def write_block(writer: ContentWriter, completed: Completed, persons: pl.DataFra
     """Parts are small because reading one person means reading, and checking, a whole part."""
     design = persons.select("person_id", "household_id", person_weight="weight")
     days = day_rows(completed, grid, draws).join(design, on="person_id", how="left", maintain_order="left")
-    writer.add_sorted(DAYS, days.select(*_COLUMNS[:-1], *_DESIGN, pl.exclude(*_COLUMNS[:-1], *_DESIGN)), rows=2000)
-    # As bytes, which Parquet reads far faster than 418 numbers a row.
-    profiles = pl.Series("profile", [profile.tobytes() for profile in completed.profiles.astype("<f4")], pl.Binary)
-    writer.add_sorted(PROFILES, completed.days.filter(_IS_IMPUTED).select("person_id").hstack([profiles]), rows=250)
+    writer.add_sorted(
+        DAYS, days.select(*_COLUMNS[:-1], *_DESIGN, pl.exclude(*_COLUMNS[:-1], *_DESIGN)), rows=2000, encoding="arrows"
+    )
+    profiles = pl.Series("profile", completed.profiles.reshape(-1, grid.slots * len(grid.activities)))
+    writer.add_sorted(
+        PROFILES, completed.days.filter(_IS_IMPUTED).select("person_id").hstack([profiles]), rows=250, encoding="arrows"
+    )
 
 
 def read_person(contents: Contents, grid: Grid, person_id: str) -> dict[str, Any] | None:
     days = contents.persons(DAYS, [person_id])
-    stored: Iterable[bytes] = contents.persons(PROFILES, [person_id])["profile"] if "imputed" in days["source"] else ()
-    profiles = np.frombuffer(b"".join(stored), "<f4").reshape(-1, grid.slots, len(grid.activities))
+    stored = contents.persons(PROFILES, [person_id])["profile"] if "imputed" in days["source"].to_list() else ()
+    profiles = np.asarray(stored, np.float32).reshape(-1, grid.slots, len(grid.activities))
     return next(iter(person_documents(days, profiles, grid)), None)
 
 

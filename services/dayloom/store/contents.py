@@ -1,4 +1,4 @@
-"""Tables and states kept as objects. Tables are split into Parquet parts, so a reader holds one at a time."""
+"""Tables and states kept as objects. Tables are split into parts, so a reader holds one at a time."""
 
 import io
 import tempfile
@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,9 @@ import polars as pl
 from dayloom.state import State
 from dayloom.store.model_file import load_state, save_state
 from dayloom.store.objects import Manifest, Objects, Part
+
+Encoding = Literal["parquet", "arrows"]
+"""Parquet is smaller. An Arrow stream is read several times as fast, with no wait for other threads."""
 
 
 def person_blocks(frame: pl.DataFrame, rows: int) -> Iterator[pl.DataFrame]:
@@ -44,7 +47,8 @@ class Contents:
         return (load_state(self.objects.get(part)) for part in self.manifest[name])
 
     def part(self, name: str, index: int) -> pl.DataFrame:
-        return pl.read_parquet(self.objects.get(self.manifest[name][index]))
+        part = self.manifest[name][index]
+        return (pl.read_ipc_stream if part["key"].endswith(".arrows") else pl.read_parquet)(self.objects.get(part))
 
     def parts(self, name: str) -> Iterator[pl.DataFrame]:
         return (self.part(name, index) for index in range(len(self.manifest[name])))
@@ -58,9 +62,7 @@ class Contents:
         bounds, places = list(firsts), [0, *firsts.values()]
         indices = sorted({places[bisect_right(bounds, person_id)] for person_id in person_ids})
         wanted = pl.col("person_id").is_in(person_ids) if len(person_ids) > 1 else pl.col("person_id") == person_ids[0]
-        # These parts are small, and waking other threads would take longer than reading them.
-        parts = (pl.read_parquet(self.objects.get(self.manifest[name][index]), parallel="none") for index in indices)
-        return pl.concat(part.filter(wanted) for part in parts)
+        return pl.concat(self.part(name, index).filter(wanted) for index in indices)
 
 
 @dataclass
@@ -80,18 +82,21 @@ class ContentWriter:
                 path.unlink()
                 self._add(name, file, "safetensors")
 
-    def add_table(self, name: str, frame: pl.DataFrame) -> Part:
+    def add_table(self, name: str, frame: pl.DataFrame, encoding: Encoding = "parquet") -> Part:
         file = io.BytesIO()
-        frame.write_parquet(file, compression_level=1, statistics=False)
-        return self._add(name, file, "parquet")
+        if encoding == "arrows":
+            frame.write_ipc_stream(file, compression="lz4")
+        else:
+            frame.write_parquet(file, compression_level=1, statistics=False)
+        return self._add(name, file, encoding)
 
-    def add_sorted(self, name: str, frame: pl.DataFrame, *, rows: int = 20_000) -> None:
+    def add_sorted(self, name: str, frame: pl.DataFrame, *, rows: int = 20_000, encoding: Encoding = "parquet") -> None:
         """Appends rows that are sorted by person and follow those already written."""
         for block in person_blocks(frame, rows):
             if block.height:
-                self.add_table(name, block)["first_person"] = block["person_id"][0]
+                self.add_table(name, block, encoding)["first_person"] = block["person_id"][0]
             elif name not in self.manifest:
-                self.add_table(name, block)
+                self.add_table(name, block, encoding)
 
     def _add(self, name: str, content: IO[bytes], extension: str) -> Part:
         parts = self.manifest.setdefault(name, [])
