@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import httpx
+import orjson
 
 from dayloom.settings import Settings
 from dayloom_cli.errors import ClientError, ProblemError, UnreachableError
@@ -42,7 +43,7 @@ class Connection:
 
     def json(self, method: str, path: str, **request: Any) -> Any:
         with self.stream(method, path, **request) as response:
-            return response.json() if response.read() else None
+            return orjson.loads(response.content) if response.read() else None
 
     @contextmanager
     def stream(self, method: str, path: str, *, repeatable: bool = True, **request: Any) -> Iterator[httpx.Response]:

@@ -64,6 +64,10 @@ class Folder(Bucket):
             finally:
                 os.close(descriptor)
 
+    def get(self, key: str) -> bytes:
+        # obstore would hand this to another thread, which takes longer than reading a small part.
+        return (self._root / key).read_bytes()
+
     def written_at(self, prefix: str) -> dict[str, datetime]:
         times = {}
         for folder, _, names in os.walk(self._root / prefix):
