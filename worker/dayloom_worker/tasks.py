@@ -55,7 +55,7 @@ def _set_up_logs(**_: object) -> None:
 
 def _start_child(**_: object) -> None:
     # On a shared machine, answering requests comes before jobs.
-    os.nice(5)
+    os.nice(10)
     start_warming(_store().settings)
 
 
