@@ -48,10 +48,10 @@ class Backstage:
         for key in self.keys(caller):
             # A job that has just ended may be deleting its scratch objects.
             with suppress(FileNotFoundError):
-                stored[key] = unpacked(key, self.read(key))
+                stored[key] = unpacked(self.read(key))
         return stored
 
 
-def unpacked(key, content):
-    read = {"parquet": pl.read_parquet, "arrows": pl.read_ipc_stream}.get(key.rpartition(".")[2])
+def unpacked(content):
+    read = {b"PAR1": pl.read_parquet, b"\xff" * 4: pl.read_ipc_stream}.get(content[:4])
     return read(content).write_json().encode() if read else content
