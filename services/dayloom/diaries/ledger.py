@@ -6,6 +6,9 @@ import polars as pl
 from dayloom.grid import Grid
 from dayloom.quality import EXAMPLES, Finding
 
+_FROM_MIDNIGHT = (
+    "If days run from midnight, create the dataset with a turn_minute of 0, or set turn_hour to 0 in a layout."
+)
 REJECTIONS = {
     "stray_day": "The day lies far from the rest of the diary, or before day 1, and is left out. "
     "Correct its date or number; a second wave needs a dataset of its own.",
@@ -27,9 +30,9 @@ REPAIRS = {
     "assumed_first_day": "The person's dates fit their numbered days in several ways, and the earliest was taken. "
     "If that is wrong, send a row of days with both `day` and `date`.",
     "after_midnight": "A clock time before the day's turn was read as the night at the end of that day. "
-    "If days run from midnight, create the dataset with a turn_minute of 0, or set turn_hour to 0 in a layout.",
+    + _FROM_MIDNIGHT,
     "early_start": "A trip before the day's turn was read as the morning of its own date, as the other records show. "
-    "If days run from midnight, create the dataset with a turn_minute of 0, or set turn_hour to 0 in a layout.",
+    + _FROM_MIDNIGHT,
     "midnight_crossing": "A record ended before it began and was read as crossing midnight.",
     "no_day": "A record had no time, day or date, and was left out. "
     "If it is real, send its day again with mode=replace.",

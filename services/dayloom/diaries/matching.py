@@ -20,7 +20,7 @@ def with_day_keys(old: Tables, new: Tables, turn_minute: int, *, replacing: bool
     both = with_survey_days(labelled, turn_minute)
     old, new = {name: both[f"old {name}"] for name in old}, {name: both[f"new {name}"] for name in new}
     numbers = None
-    if old and new and 0 < sum(table["day"].count() for table in both.values()) < sum(map(len, both.values())):
+    if 0 < sum(table["day"].count() for table in both.values()) < sum(map(len, both.values())):
         new = _with_shown_dates(old, new, turn_minute, replacing=replacing)
         if replacing or {"chains", "days"} & old.keys() & new.keys():
             numbers = _day_numbers(old, new, turn_minute, replacing=replacing)

@@ -68,7 +68,9 @@ def completion_warnings(dataset: Dataset, model: Result, population: Population)
     """The model's own, and what this dataset lacks that the model could have used."""
     if population.observed_count == len(population.days.person):
         return []
-    warnings: list[str] = [*model.document["warnings"], *[NO_WEEKDAYS] * (not population.days.weekday.any())]
+    warnings: list[str] = list(model.document["warnings"])
+    if not population.days.weekday.any():
+        warnings.append(NO_WEEKDAYS)
     used = model.document["attributes"]
     if absent := set(used) - set(dataset.document["attributes"]):
         warnings.append(

@@ -58,11 +58,10 @@ def stacked_draws(days: pl.DataFrame, draws: int) -> pl.DataFrame:
 
 def write_block(writer: ContentWriter, completed: Completed, persons: pl.DataFrame, grid: Grid, draws: int) -> None:
     """Parts are small because reading one person means reading, and checking, a whole part."""
-    design = persons.select("person_id", "household_id", person_weight="weight")
+    design = persons.select("person_id", person_weight="weight", household_id="household_id")
     days = day_rows(completed, grid, draws).join(design, on="person_id", how="left", maintain_order="left")
-    writer.add_sorted(
-        DAYS, days.select(*_COLUMNS[:-1], *_DESIGN, pl.exclude(*_COLUMNS[:-1], *_DESIGN)), rows=2000, encoding="arrows"
-    )
+    lists = [name for name in ("membership", "draws") if name in days.columns]
+    writer.add_sorted(DAYS, days.select(pl.exclude(lists), *lists), rows=2000, encoding="arrows")
     profiles = pl.Series("profile", completed.profiles.reshape(-1, grid.slots * len(grid.activities)))
     writer.add_sorted(
         PROFILES, completed.days.filter(_IS_IMPUTED).select("person_id").hstack([profiles]), rows=250, encoding="arrows"

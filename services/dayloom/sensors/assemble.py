@@ -40,14 +40,14 @@ class SensorDays:
 
 def build_sensor_days(tables: Tables, settings: SensorSettings) -> SensorDays:
     """Takes any of the native sensor tables. A ready feature wins over one worked out from raw records."""
-    findings = Findings()
+    findings, listed = Findings(), with_zone_column(tables.get("persons", _empty("persons")))
     ready = tables.get("features", _empty("features")).with_columns(pl.selectors.float().fill_nan(None))
     ready = ready.filter(pl.any_horizontal(False, pl.exclude(KEY).is_not_null()))
     sleepers = ready.filter(pl.any_horizontal(False, *(pl.col(n).is_not_null() for n in SLEEP if n in ready.columns)))
     raw = {name: tables[name] for name in _RAW if name in tables}
     blocks = [
         _raw_days(block, clock, sleepers.select("person_id"), settings, findings)
-        for clock, block in person_blocks(raw, tables.get("persons"), settings)
+        for clock, block in person_blocks(raw, listed, settings)
     ]
     ready, causes = clean_ready(ready, settings, findings)
     days = ready
@@ -65,7 +65,7 @@ def build_sensor_days(tables: Tables, settings: SensorSettings) -> SensorDays:
         causes = pl.concat([causes, unrecorded.with_columns(cause=pl.lit(code))])
     days = blank_zero_days(days)
 
-    known = conform("persons", with_zone_column(tables.get("persons", _empty("persons"))))
+    known = conform("persons", listed)
     persons = days.select(pl.col("person_id").unique()).join(known, on="person_id", how="left").sort("person_id")
     return SensorDays(days, persons, settings, _quality(days, causes, settings, findings))
 

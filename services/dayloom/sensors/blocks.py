@@ -21,7 +21,7 @@ def with_zone_column(persons: pl.DataFrame) -> pl.DataFrame:
 
 def person_zones(persons: pl.DataFrame | None) -> dict[str, str]:
     """The zones that the persons table gives."""
-    if persons is None or "time_zone" not in (persons := with_zone_column(persons)).columns:
+    if persons is None or "time_zone" not in persons.columns:
         return {}
     zones = dict(persons.select("person_id", "time_zone").drop_nulls().iter_rows())
     if faults := [fault for zone in dict.fromkeys(zones.values()) if (fault := zone_fault(zone))]:

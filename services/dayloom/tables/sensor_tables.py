@@ -3,6 +3,7 @@
 import polars as pl
 
 from dayloom.errors import Fault
+from dayloom.sensors.schema import SLEEP
 from dayloom.tables.cells import Cells
 from dayloom.tables.dates import read_clocks, split_timestamps
 from dayloom.tables.fields import EVENTS, NO_ANSWER, TRUTHS
@@ -12,8 +13,7 @@ from dayloom.tables.sheet import FILE, ROW
 from dayloom.tables.spelling import blank
 from dayloom.tables.times import read_dates, read_moments, stamp
 
-_HOURS = ("bedtime", "wake_time", "sleep_hours")
-_ALWAYS_FEATURES = ("steps_", "screen_", *_HOURS)
+_ALWAYS_FEATURES = ("steps_", "screen_", *SLEEP)
 
 
 def read_features(cells: Cells) -> list[pl.DataFrame]:
@@ -41,7 +41,7 @@ def clock_hours(text: pl.Series) -> pl.Series:
 
 
 def _feature(cells: Cells, field: str) -> pl.Series:
-    if field not in _HOURS or not cells.raw(field).str.contains("[:hmM]").any():
+    if field not in SLEEP or not cells.raw(field).str.contains("[:hmM]").any():
         return cells.number(field)
     spec, text = cells.spec(field), cells.text(field)
     hours = clock_hours(text)

@@ -93,10 +93,13 @@ class Source:
         """As a feature, the row numbers that pandas and R save would pass for a trend in time."""
         if _INDEX_NAME.fullmatch(name):
             return True
-        leading = all(not header.strip() for header in self.first.header[: int(self.find(name)[0])])
-        if not (leading and _USUAL_INDEX_NAME.fullmatch(name)) or (block := next(self.blocks(), None)) is None:
+        if not _USUAL_INDEX_NAME.fullmatch(name):
             return False
-        numbers = block[self.find(name)[0]].drop_nulls().cast(pl.Int64, strict=False)
+        position = self.find(name)[0]
+        follows_a_named_column = any(header.strip() for header in self.first.header[: int(position)])
+        if follows_a_named_column or (block := next(self.blocks(), None)) is None:
+            return False
+        numbers = block[position].drop_nulls().cast(pl.Int64, strict=False)
         return not numbers.has_nulls() and len(numbers) > 2 and bool((numbers.diff() > 0).all())
 
     def blocks(self) -> Iterator[pl.DataFrame]:

@@ -6,14 +6,12 @@ from numpy.typing import NDArray
 from dayloom.analysis.mixture_terms import Floats
 from dayloom.analysis.signatures.schema import Distance
 from dayloom.analysis.signatures.sequences import Indices
-from dayloom.progress import Progress, silent
+from dayloom.progress import Progress
 
 _BLOCK_ROWS = 32
 
 
-def window_distances(
-    first: Floats, second: Floats, distance: Distance, progress: Progress = silent
-) -> tuple[Floats, Floats]:
+def window_distances(first: Floats, second: Floats, distance: Distance, progress: Progress) -> tuple[Floats, Floats]:
     """Takes two windows' signatures (persons, rows, day types). A distance is the mean over rows.
 
     Returns the distances from each first window to each second (persons, persons), and each person's mean

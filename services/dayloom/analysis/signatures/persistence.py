@@ -83,10 +83,11 @@ def measure_persistence(
         places = np.arange(len(pool))
         dealt = random.permuted(np.broadcast_to(places, (options.permutations, len(pool))), axis=1)
         dealt += places * len(pool)
+        of_pool = span(progress, number / len(pools), (number + 1) / len(pools))
         for step, (kind, distances) in enumerate(measured.items()):
-            own = span(progress, *((number + at / len(KINDS)) / len(pools) for at in (step, step + 1)))
+            of_kind = span(of_pool, step / len(KINDS), (step + 1) / len(KINDS))
             first, second = (_signatures(persons.runs(persons.starts[pool] + at, window), kind) for at in (0, window))
-            across, distances.reference[pool] = window_distances(first, second, options.distance, own)
+            across, distances.reference[pool] = window_distances(first, second, options.distance, of_kind)
             nearest = across <= across.min(axis=0) + _TIE
             distances.own[pool] = across.diagonal()
             distances.recognised[pool] = nearest.diagonal() / nearest.sum(axis=0)
