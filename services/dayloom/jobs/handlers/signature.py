@@ -30,5 +30,6 @@ def run(spec: SignatureSpec, work: Work) -> None:
 def _typed_days(work: Work, name: str, model: Result) -> tuple[pl.DataFrame, Floats, pl.DataFrame]:
     """Observed days, their memberships and the persons. The chains are let go, since signatures need the memory."""
     diary, day_types = load_diary(work, name), load_diary_model(work.store, model).day_types
-    memberships = day_types.memberships_of(diary.observed["chain"], span(work.progress, 0, 0.2))
-    return diary.observed.select("person_id", "day"), memberships, diary.persons
+    observed = diary.observed
+    memberships = day_types.memberships_of(observed["chain"], span(work.progress, 0, 0.2))
+    return observed.select("person_id", "day"), memberships, diary.persons
